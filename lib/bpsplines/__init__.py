@@ -1,0 +1,1 @@
+"""Robust, spatially adaptive Bayesian P-splines."""
