@@ -1,1 +1,23 @@
-"""Robust, spatially adaptive Bayesian P-splines."""
+"""Robust, spatially adaptive Bayesian P-splines.
+
+`fit` smooths your own data with nothing to tune. `gibbs` and `exact` give the posteriors of
+Jullion and Lambert's models. All three return a `Posterior`.
+"""
+
+from .diagnostics import ConvergenceWarning
+from .gibbs import gibbs
+from .posterior import Estimate, Peak, Posterior
+from .priors import Gamma, Hyperprior, Mixture, PrintedMixture, Uniform
+
+__all__ = [
+    "ConvergenceWarning",
+    "Estimate",
+    "Gamma",
+    "Hyperprior",
+    "Mixture",
+    "Peak",
+    "Posterior",
+    "PrintedMixture",
+    "Uniform",
+    "gibbs",
+]

@@ -1,0 +1,1 @@
+"""Compiled loops. They take arrays, allocate nothing and never meet bad input."""

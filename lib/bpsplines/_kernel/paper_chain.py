@@ -1,0 +1,207 @@
+"""The chain for the paper's models: its Gibbs sweep, and the extra moves that speed it up."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from . import conditionals as c
+from .banded import DRAW, ENERGY, MEAN, Penalty, Rows, add_squares, draw, eliminate
+from .collapsed import Factored, adopt, adopt_system, decide, log_evidence
+from .compiler import entry, inner
+from .lanes import LANES, exp, if_less, spread, view
+from .multipliers import draw_in_turn, draw_locally
+from .variates import Generators, accepts, fill_normal, stride
+
+# The rows of a chain's state (FIRST_LAMBDA + differences, LANES).
+LOG_TAU, LOG_B, NU, LOG_TAU_LAMBDA, FIRST_LAMBDA = range(5)
+
+
+class Model(NamedTuple):
+    rows: Rows
+    points: float  # n, plus twice the shape of tau's prior
+    misfit: np.ndarray  # (LANES,) squares beyond the rows', plus twice the rate of tau's prior
+    anchor: np.ndarray  # (K,) a fixed precision on each coefficient; 0 in the paper
+    prior: c.PenaltyPrior
+    omega: float  # 0 when the penalty does not adapt
+    ridge: float
+    moves: np.ndarray  # (moves, state rows) directions of collapsed steps; none in the paper
+
+
+class Work(NamedTuple):
+    current: Factored
+    proposed: Factored
+    candidate: np.ndarray  # a proposed state
+    steps: np.ndarray  # (moves, LANES)
+    noise: np.ndarray  # (1, LANES) tau
+    spare: np.ndarray  # (1, LANES)
+    random: np.ndarray  # (2, K, LANES)
+    theta: np.ndarray  # (3, K, LANES), as `draw` fills it
+    weights: np.ndarray  # (LANES, grid) the mixture's
+
+
+class Trace(NamedTuple):
+    coefficients: np.ndarray  # (chains, draws, K)
+    states: np.ndarray  # (chains, draws, state rows kept)
+    mean: np.ndarray  # (K, LANES) sum of the conditional means
+    weights: np.ndarray  # (LANES, grid) sum of the mixture's weights
+
+
+@inner
+def _set_precisions(model: Model, state: np.ndarray, noise: np.ndarray, penalty: Penalty) -> None:
+    logs, rough, ridge = view(state), view(penalty.values), view(penalty.ridge)
+    view(noise)[0] = exp(logs[LOG_TAU])
+    level, order = logs[LOG_TAU_LAMBDA], len(rough) - (len(logs) - FIRST_LAMBDA)
+    weight = spread(0.0)
+    for k in range(order, len(rough)):
+        if k == order or model.omega:
+            # Past these bounds the data have no say, or all of it: the energies are unchanged.
+            level += logs[FIRST_LAMBDA + k - order]
+            weight = exp(if_less(level, -115.0, -115.0, if_less(level, 140.0, level, 140.0)))
+        rough[k, 0] = weight
+    for k in range(len(rough)):
+        ridge[k] = model.ridge * rough[order, 0] + model.anchor[k]
+
+
+@inner
+def _score(model: Model, state: np.ndarray, noise: np.ndarray, system: Factored) -> None:
+    _set_precisions(model, state, noise, system.penalty)
+    view(system.score)[0] = log_evidence(model.rows, noise, system)
+    for lane in range(LANES):
+        system.score[0, lane] += (
+            model.points / 2 * state[LOG_TAU, lane]
+            - noise[0, lane] * model.misfit[lane] / 2
+            + c.log_prior(model.prior, state[NU, lane], state[LOG_TAU_LAMBDA, lane])
+        )
+
+
+@inner
+def _collapsed_step(
+    rngs: Generators, model: Model, state: np.ndarray, work: Work, move: int, gain: float
+) -> None:
+    """Shift the state along one direction. A direction of zeros is a leap in log tau_lambda."""
+    direction, candidate, accepted = model.moves[move], work.candidate, work.spare
+    for lane in range(LANES):
+        accepted[0, lane] = work.steps[move, lane] * stride(rngs[lane])
+    old, new, size = view(state), view(candidate), view(accepted)[0]
+    change, leap = spread(0.0), True
+    for i in range(len(old)):
+        new[i] = old[i] + size * direction[i]
+        leap &= direction[i] == 0
+        if i > FIRST_LAMBDA and direction[i]:
+            change += model.omega * (new[i] - old[i] - exp(new[i]) + exp(old[i]))
+    view(accepted)[0] = change
+    if leap:
+        for lane in range(LANES):
+            # The hyperprior's tail is 1 / a_delta long: a walk in asinh crosses it in a few steps.
+            start = math.asinh(state[LOG_TAU_LAMBDA, lane])
+            end = start + 4 * rngs[lane].standard_normal()
+            candidate[LOG_TAU_LAMBDA, lane] = math.sinh(end)
+            accepted[0, lane] = math.log(math.cosh(end) / math.cosh(start))
+
+    _score(model, state, work.noise, work.current)
+    _score(model, candidate, work.noise, work.proposed)
+    for lane in range(LANES):
+        ratio = accepted[0, lane] + work.proposed.score[0, lane] - work.current.score[0, lane]
+        accepted[0, lane] = decide(rngs[lane], ratio, work.steps[move], lane, gain)
+    adopt(accepted, candidate, state)
+    adopt_system(accepted, work.proposed, work.current)
+
+
+@inner
+def _draw_local_penalties(rngs: Generators, model: Model, state: np.ndarray, work: Work) -> None:
+    """Redraw each difference's penalty given its neighbours'."""
+    log_lambda = state[FIRST_LAMBDA:]
+    energy = work.theta[ENERGY][-len(log_lambda) :]
+    for lane in range(LANES):
+        rng = rngs[lane]
+        for k in range(1, len(log_lambda) - 1):
+            work.random[0, k, lane], work.random[1, k, lane] = rng.standard_normal(), rng.random()
+    draw_locally(model.omega, work.random[0], work.random[1], log_lambda, energy)
+    for lane in range(LANES):
+        # The first penalty is tau_lambda itself, and the last has no neighbour to its right.
+        rng, omega, nu = rngs[lane], model.omega, state[NU, lane]
+        old, step = state[LOG_TAU_LAMBDA, lane], stride(rng) * 2 / math.sqrt(1 + omega)
+        ratio = c.log_prior(model.prior, nu, old + step) - c.log_prior(model.prior, nu, old)
+        ratio += (0.5 - omega) * step - energy[0, lane] / 2 * math.expm1(step)
+        if accepts(rng, ratio - omega * math.exp(log_lambda[1, lane]) * math.expm1(-step)):
+            state[LOG_TAU_LAMBDA, lane] += step
+            log_lambda[1, lane] -= step
+            energy[0, lane] *= math.exp(step)
+        old = log_lambda[-1, lane]
+        log_lambda[-1, lane] = c.draw_scaled(
+            rng, old, omega + 0.5, math.log(omega), energy[-1, lane]
+        )
+        energy[-1, lane] *= math.exp(log_lambda[-1, lane] - old)
+
+
+@inner
+def _draw_rate(rng: Generator, prior: c.PenaltyPrior, state: np.ndarray, lane: int) -> None:
+    """The hyperprior's b = delta nu / 2, given tau_lambda."""
+    nu, log_tau_lambda = state[NU, lane], state[LOG_TAU_LAMBDA, lane]
+    log_delta = c.draw_delta(rng, prior, nu, log_tau_lambda)
+    if prior.nu_upper:
+        nu = state[NU, lane] = c.draw_nu(rng, nu, prior.nu_upper, log_delta + log_tau_lambda)
+    state[LOG_B, lane] = log_delta + math.log(nu / 2)
+
+
+@inner
+def _draw_penalty(rng: Generator, model: Model, state: np.ndarray, work: Work, lane: int) -> None:
+    """tau_lambda, and what its prior adds."""
+    prior, weights, rank = model.prior, work.weights[lane], len(state) - FIRST_LAMBDA
+    old, shape, energy = state[LOG_TAU_LAMBDA, lane], prior.a, 0.0
+    for k in range(work.theta.shape[1]):
+        ridge = work.current.penalty.ridge[k, lane] - model.anchor[k]
+        energy += work.theta[ENERGY, k, lane] + ridge * work.theta[DRAW, k, lane] ** 2
+    if prior.kind == c.HYPERPRIOR:
+        shape = state[NU, lane] / 2
+        if len(model.moves):  # the extra moves summed delta out, so the old one is stale
+            _draw_rate(rng, prior, state, lane)
+    elif prior.kind == c.PRINTED:
+        state[LOG_B, lane] = prior.log_b[c.draw_printed_component(rng, prior, old, weights)]
+    elif len(weights) > 1:
+        state[LOG_B, lane] = prior.log_b[c.draw_component(rng, prior, old, rank, energy, weights)]
+    new = c.draw_scaled(rng, old, shape + rank / 2, state[LOG_B, lane], energy)
+    state[LOG_TAU_LAMBDA, lane] = new
+    if prior.kind == c.HYPERPRIOR:
+        _draw_rate(rng, prior, state, lane)
+
+
+@entry
+def run(
+    rngs: Generators, model: Model, state: np.ndarray, work: Work, burn_in: int, trace: Trace
+) -> None:
+    """Advance `state` through the burn-in, then fill `trace`."""
+    chains, draws, size = trace.coefficients.shape
+    moves, log_lambda = len(model.moves), state[FIRST_LAMBDA:]
+    energy = work.theta[ENERGY][-len(log_lambda) :]
+    for sweep in range(burn_in + draws):
+        if moves:
+            gain = 1 / math.sqrt(4 + sweep / moves) if sweep < burn_in else 0.0
+            _collapsed_step(rngs, model, state, work, sweep % moves, gain)
+        else:
+            _set_precisions(model, state, work.noise, work.current.penalty)
+            eliminate(model.rows, work.noise, work.current.penalty, work.current.pivots)
+        fill_normal(rngs, chains, work.random[0])
+        draw(work.current.pivots, work.current.penalty, work.random[0], work.theta)
+        for lane in range(LANES):
+            work.spare[0, lane] = model.misfit[lane]
+        add_squares(model.rows, work.theta[DRAW], work.spare)
+        local = moves > 0 and model.omega > 0 and model.ridge == 0
+        if local:
+            _draw_local_penalties(rngs, model, state, work)
+        for lane in range(chains):
+            rng = rngs[lane]
+            state[LOG_TAU, lane] = math.log(c.draw_tau(rng, model.points, work.spare[0, lane]))
+            if model.omega and (not local or sweep % 4 == 0):
+                draw_in_turn(rng, model.omega, lane, log_lambda, energy)
+            _draw_penalty(rng, model, state, work, lane)
+            if sweep >= burn_in:
+                for k in range(size):
+                    trace.coefficients[lane, sweep - burn_in, k] = work.theta[DRAW, k, lane]
+                    trace.mean[k, lane] += work.theta[MEAN, k, lane]
+                for i in range(trace.states.shape[2]):
+                    trace.states[lane, sweep - burn_in, i] = state[i, lane]
+                for m in range(trace.weights.shape[1]):
+                    trace.weights[lane, m] += work.weights[lane, m]

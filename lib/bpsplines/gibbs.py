@@ -1,0 +1,185 @@
+"""`gibbs`: the paper's samplers."""
+
+from typing import Any
+
+import numpy as np
+
+from ._kernel import conditionals, paper_chain
+from ._kernel.banded import no_penalty
+from ._kernel.collapsed import factored
+from ._kernel.lanes import LANES
+from ._kernel.paper_chain import FIRST_LAMBDA, LOG_B, LOG_TAU, LOG_TAU_LAMBDA, NU, Model, Trace
+from .basis import difference_stencil
+from .checks import between, generators, one_of, stored, whole
+from .curves import Curves
+from .posterior import Posterior
+from .priors import Gamma, Hyperprior, Mixture, PrintedMixture, Prior, Uniform
+from .problem import Problem, prepare
+from .sample import Sample
+
+
+def gibbs(
+    x: Any,
+    y: Any,
+    *,
+    prior: Prior,
+    omega: float | None = None,
+    sd: Any = None,
+    knots: int = 20,
+    degree: int = 3,
+    order: int = 2,
+    standardise: bool = True,
+    ridge: float = 0,
+    method: str = "fast",
+    sweeps: int = 3000,
+    burn_in: int = 1000,
+    chains: int = 4,
+    seed: Any = 0,
+) -> Posterior:
+    """Sample the posterior of a Bayesian P-spline, as Jullion and Lambert specify it.
+
+    Parameters
+    ----------
+    x, y : array_like, shape (n,)
+        The data. Rows with a missing value are dropped and counted.
+    prior : Gamma, Hyperprior, Mixture or PrintedMixture
+        The prior for tau_lambda.
+    omega : float, optional
+        Turns on section 4's adaptive penalties, with lambda_k ~ G(omega, omega).
+    sd : array_like, shape (n,), optional
+        Standard deviations up to one estimated factor: the paper's R is ``diag(sd**2)``.
+    knots, degree, order : int
+        Equidistant knots, both ends of x's range included; the B-splines' degree; and the
+        order r of the penalised differences.
+    standardise : bool
+        Whether the prior applies to y divided by its sample sd. Results are in y's units.
+    ridge : float
+        Replaces P by ``P + ridge * I``, with the rank kept. For replication only.
+    method : {"fast", "paper"}
+        "paper" makes the paper's updates alone. "fast" adds moves that keep the posterior.
+    sweeps, burn_in, chains : int
+        Each chain makes `sweeps` sweeps and discards the first `burn_in`.
+    seed : int, sequence of int or SeedSequence
+        A chain's draws depend on this and its own number, and not on how many chains run.
+    """
+    one_of("method", method, "fast", "paper")
+    sweeps, burn_in = whole("sweeps", sweeps, 1), whole("burn_in", burn_in, 0)
+    if burn_in >= sweeps:
+        raise ValueError(f"burn_in ({burn_in}) must be less than sweeps ({sweeps}), which has it")
+    omega = 0.0 if omega is None else between("omega", omega)
+    ridge = 0.0 if ridge == 0 else between("ridge", ridge)
+    chains, draws = whole("chains", chains, 1, 1000), sweeps - burn_in
+    problem = prepare(x, y, sd, knots, degree, order, standardise)
+    size = problem.basis.size
+    model = build_model(problem, prior, omega, ridge, method)
+    kept = model.moves.shape[1] if model.omega else FIRST_LAMBDA
+    stored(chains * draws * (size + kept), "use fewer sweeps, chains or knots")
+
+    coefficients, states = np.empty((chains, draws, size)), np.empty((chains, draws, kept))
+    mean, weights = np.zeros(size), np.zeros(len(model.prior.log_b))
+    rngs = generators(seed, chains + -chains % LANES)
+    for first in range(0, chains, LANES):
+        batch = slice(first, first + LANES)
+        sums = np.zeros((size, LANES)), np.zeros((LANES, len(weights)))
+        trace = Trace(coefficients[batch], states[batch], *sums)
+        state = _start(problem, prior, model)
+        paper_chain.run(rngs[batch], model, state, workspace(model, order), burn_in, trace)
+        mean += trace.mean.sum(axis=1) / (chains * draws)
+        weights += trace.weights.sum(axis=0) / (chains * draws)
+
+    coefficients *= problem.scale
+    sample = Sample(mean * problem.scale, coefficients, _named(problem, prior, states))
+    title = f"gibbs, {prior}" + (f", omega={omega:g}" if omega else "")
+    post = Posterior(problem.data, Curves(problem.basis, problem.centre, sample), title)
+    post.penalty_x = problem.data.axis.restore(
+        (problem.basis.centres[order:] + problem.basis.centres[: size - order]) / 2
+    )
+    if isinstance(prior, Mixture | PrintedMixture):
+        post.weights = weights if weights.any() else np.ones(1)
+    return post
+
+
+def build_model(problem: Problem, prior: Prior, omega: float, ridge: float, method: str) -> Model:
+    size = problem.basis.size
+    rank = size - problem.order
+    omega = omega if rank > 1 else 0.0
+    moves = _moves(prior, rank, adaptive=omega > 0)
+    if method == "paper" or isinstance(prior, PrintedMixture):
+        moves = moves[:0]
+    misfit, points = np.full(LANES, problem.misfit), float(len(problem.data.x))
+    penalty_prior = _kernel_prior(prior, problem.log_unit)
+    return Model(problem.rows, points, misfit, np.zeros(size), penalty_prior, omega, ridge, moves)
+
+
+def workspace(model: Model, order: int) -> paper_chain.Work:
+    size, width, _ = model.rows.values.shape
+    penalty = no_penalty(size, width - 3)
+    penalty.values[order:, 1 : order + 2] = difference_stencil(order)[:, None]
+    return paper_chain.Work(
+        current=factored(penalty),
+        proposed=factored(penalty),
+        candidate=np.zeros((model.moves.shape[1], LANES)),
+        steps=np.ones((len(model.moves), LANES)),
+        noise=np.zeros((1, LANES)),
+        spare=np.zeros((1, LANES)),
+        random=np.zeros((2, size, LANES)),
+        theta=np.zeros((3, size, LANES)),
+        weights=np.zeros((LANES, len(model.prior.log_b))),
+    )
+
+
+def _kernel_prior(prior: Prior, log_unit: float) -> conditionals.PenaltyPrior:
+    if not isinstance(prior, Prior):
+        raise ValueError(f"prior must be a Gamma, Hyperprior, Mixture or PrintedMixture: {prior!r}")
+    kind, log_b, u, upper = conditionals.MIXTURE, np.log(np.array(prior.b, float, ndmin=1)), 0, 0.0
+    if isinstance(prior, Hyperprior):
+        kind, log_unit = conditionals.HYPERPRIOR, -log_unit
+        upper = prior.nu.upper if isinstance(prior.nu, Uniform) else 0.0
+    elif isinstance(prior, PrintedMixture):
+        kind, u = conditionals.PRINTED, prior.u
+    return conditionals.PenaltyPrior(kind, float(prior.a), log_b - log_unit, float(u), float(upper))
+
+
+def _start(problem: Problem, prior: Prior, model: Model) -> np.ndarray:
+    """tau, tau_lambda, delta and every lambda start at 1."""
+    state = np.zeros((model.moves.shape[1], LANES))
+    state[[LOG_TAU, LOG_TAU_LAMBDA]], state[LOG_B] = problem.log_unit, model.prior.log_b[0]
+    state[LOG_TAU] -= 2 * np.log(problem.data.unit_sd)
+    if isinstance(prior, Hyperprior):
+        state[NU] = min(2, prior.nu.upper / 2) if isinstance(prior.nu, Uniform) else prior.nu
+        state[LOG_B] = np.log(state[NU] / 2) - problem.log_unit
+    return state
+
+
+def _moves(prior: Prior, rank: int, adaptive: bool) -> np.ndarray:
+    """The directions of the collapsed steps, which the chain takes in turn."""
+
+    def shift(profile: np.ndarray, log_tau: float = 0) -> np.ndarray:
+        direction = np.zeros(FIRST_LAMBDA + rank)
+        direction[LOG_TAU], direction[LOG_TAU_LAMBDA] = log_tau, profile[0]
+        direction[FIRST_LAMBDA + 1 :] = np.diff(profile)
+        return direction
+
+    k = np.arange(rank)
+    level, noise, leap = shift(np.ones(rank)), shift(0 * k, log_tau=1), shift(0 * k)
+    if not adaptive:
+        return np.array(
+            [level] * 7 + [noise] if isinstance(prior, Gamma) else [level, leap] * 3 + [noise]
+        )
+    starts = [shift(np.maximum(1 - k / width, 0)) for width in (2, 4, 8, 16)]
+    ends = [shift(k / (rank - 1))]
+    return np.array([*starts, *ends, level, noise] + ([] if isinstance(prior, Gamma) else [leap]))
+
+
+def _named(problem: Problem, prior: Prior, states: np.ndarray) -> dict[str, np.ndarray]:
+    trace = {
+        "log_tau_lambda": states[..., LOG_TAU_LAMBDA] - problem.log_unit,
+        "sigma": np.exp(-states[..., LOG_TAU] / 2) * problem.sigma_unit,
+    }
+    if not isinstance(prior, Gamma):
+        trace["log_b"] = states[..., LOG_B] + problem.log_unit
+    if isinstance(prior, Hyperprior) and isinstance(prior.nu, Uniform):
+        trace["nu"] = states[..., NU].copy()
+    if states.shape[2] > FIRST_LAMBDA:
+        trace["log_lambda"] = np.cumsum(states[..., FIRST_LAMBDA:], axis=2)
+    return trace
