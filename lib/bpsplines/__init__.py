@@ -5,6 +5,7 @@ Jullion and Lambert's models. All three return a `Posterior`.
 """
 
 from .diagnostics import ConvergenceWarning
+from .exact import exact
 from .gibbs import gibbs
 from .posterior import Estimate, Peak, Posterior
 from .priors import Gamma, Hyperprior, Mixture, PrintedMixture, Uniform
@@ -19,5 +20,6 @@ __all__ = [
     "Posterior",
     "PrintedMixture",
     "Uniform",
+    "exact",
     "gibbs",
 ]

@@ -46,5 +46,7 @@ def prepare(
     mean, scale = data.standard
     centre, log_unit = (mean, 0.0) if standardise else (0.0, 2 * float(np.log(scale)))
     rows, misfit = merge(by_span(data, basis, max(3, degree, order), centre, scale), degree)
+    if order > degree + 1 and (rows.values[:, 0, 0] > 1e-20).sum() < order:
+        raise ValueError(f"x falls in too few knot spans for order {order}: raise knots or degree")
     total = misfit[0] + len(data.x) * NOISE_FLOOR**2
     return Problem(data, basis, order, rows, total, centre, scale, log_unit)

@@ -111,7 +111,7 @@ def eliminate(rows: Rows, noise: np.ndarray, penalty: Penalty, out: np.ndarray) 
 
 @entry
 def compress(rows: Rows, penalty: Penalty, out: np.ndarray, misfit: np.ndarray) -> None:
-    """`eliminate` for Python: `misfit` (1, LANES) gives the noise precision and takes the result."""
+    """`eliminate` for Python: `misfit` (1, LANES) gives the noise precision, takes the result."""
     view(misfit)[0] = eliminate(rows, misfit, penalty, out)
 
 
