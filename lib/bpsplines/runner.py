@@ -8,19 +8,14 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
-try:
-    import jupytext
-    import nbformat
-    import papermill
-    from jupyter_client.kernelspec import KernelSpecManager
-    from jupyter_client.manager import AsyncKernelManager
-    from nbclient.exceptions import DeadKernelError
-    from nbformat import NotebookNode
-    from papermill.parameterize import parameterize_notebook
-except ModuleNotFoundError as error:
-    raise ModuleNotFoundError(
-        f"running notebooks needs {error.name}: pip install 'bpsplines[notebooks]'", name=error.name
-    ) from error
+import jupytext
+import nbformat
+import papermill
+from jupyter_client.kernelspec import KernelSpecManager
+from jupyter_client.manager import AsyncKernelManager
+from nbclient.exceptions import DeadKernelError
+from nbformat import NotebookNode
+from papermill.parameterize import parameterize_notebook
 
 _PACKAGED = Path(__file__).resolve().with_name("_sources")
 # The folder that holds notebooks/, paper/ and figures/: a wheel's copy, or else the checkout.
@@ -140,6 +135,11 @@ def run(
     if recorded := {key: value for key, value in parameters.items() if key not in hidden}:
         notebook = parameterize_notebook(notebook, recorded)
     return _strip(notebook)
+
+
+def inputs(notebook: NotebookNode) -> list[tuple[str, str, list[str]]]:
+    """The type, text and tags of each cell: what the two files of a pair must agree on."""
+    return [(cell.cell_type, cell.source, cell.metadata.get("tags", [])) for cell in notebook.cells]
 
 
 def write(notebook: NotebookNode, path: Path) -> None:

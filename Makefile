@@ -1,0 +1,47 @@
+# make          regenerate figures/, the notebooks and paper/report.pdf
+#               (for example: make SEED=1 SWEEPS=600 REPLICATES=10 OUT=trial)
+# make verify   regenerate into a scratch folder and compare with the committed numbers
+# make test     the tests, and every notebook against its stored outputs
+# make lint     ruff and mypy
+# make bench    time the library beside its peers
+
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/.installed
+
+SETTINGS := SEED SWEEPS REPLICATES OUT
+# Only the command line counts: an OUT in the environment is someone else's.
+given = $(and $(filter command,$(origin $1)),$($1))
+quote = '$(subst ','\'',$1)'
+option = $(if $(call given,$1),$2=$(call quote,$(patsubst ~/%,$(HOME)/%,$($1))))
+unknown := $(filter-out $(SETTINGS) PYTHON,$(foreach name,$(.VARIABLES),\
+	$(if $(filter command,$(origin $(name))),$(name))))
+$(if $(unknown),$(error unknown setting $(unknown); known: $(SETTINGS) PYTHON))
+
+.PHONY: all verify test lint bench
+
+all: $(READY)
+	$(strip $(BIN)/bpsplines regenerate $(call option,SEED,--seed) $(call option,SWEEPS,--sweeps) \
+		$(call option,REPLICATES,--replicates)) $(call option,OUT,--out)
+
+verify: $(READY)
+	$(BIN)/bpsplines verify $(call option,OUT,--against)
+
+test: $(READY)
+	$(BIN)/pytest -q -m "not slow"
+	env -u MPLBACKEND $(BIN)/pytest -q --nbval --nbval-current-env notebooks/*.ipynb
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: $(READY)
+	$(BIN)/python -m benchmarks
+
+$(READY): requirements.lock pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or later is needed: make PYTHON=/path/to/python")'
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --disable-pip-version-check --requirement requirements.lock
+	$(BIN)/pip install --quiet --disable-pip-version-check --no-deps --editable .
+	touch $@
