@@ -1,0 +1,1 @@
+"""Speed and accuracy of bpsplines, measured beside its peers. See README.md."""

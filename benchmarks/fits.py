@@ -1,0 +1,75 @@
+"""Fits of many samples by mgcv and by the project, in a form that the parts can compare."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+import bpsplines as bp
+from benchmarks.curves import Sample
+from benchmarks.peers import run_program
+
+Band = tuple[np.ndarray, np.ndarray]
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A program's fit of one sample, at the points asked for."""
+
+    mean: np.ndarray
+    sd: np.ndarray
+    seconds: float
+    megabytes: float  # of the whole process
+    root: np.ndarray | None  # from mgcv: (points, k), a square root of the curve's covariance
+
+    def draws(self) -> np.ndarray:
+        """(draws, points), from mgcv's Gaussian posterior."""
+        normal = np.random.default_rng(0).normal(size=(2000, self.root.shape[1]))
+        return self.mean + normal @ self.root.T
+
+    def band(self, simultaneous: bool = False) -> Band:
+        """mgcv's 95% band."""
+        reach = 1.96
+        if simultaneous:
+            reach = np.quantile(np.max(np.abs(self.draws() - self.mean) / self.sd, axis=1), 0.95)
+        return self.mean - reach * self.sd, self.mean + reach * self.sd
+
+
+def in_new_process(
+    program: str, method: str, samples: Sequence[Sample], at: np.ndarray | None = None, **sizes: int
+) -> list[Fit]:
+    """Fit samples of one size with mgcv.R or project.py; evaluate at `at`, or else at the data."""
+    inputs = {}
+    for index, (x, y, _) in enumerate(samples, start=1):
+        inputs |= {f"x{index}": x, f"y{index}": y, f"at{index}": x if at is None else at}
+    count = len(samples)
+    out = run_program(program, method, sets=count, **sizes, **inputs)
+    means, sds = out["mean"].reshape(count, -1), out["sd"].reshape(count, -1)
+    roots = out["root"].reshape(*means.shape, -1) if "root" in out else [None] * count
+    return [
+        Fit(mean, sd, seconds, out["megabytes"].item(), root)
+        for mean, sd, seconds, root in zip(means, sds, out["seconds"], roots, strict=True)
+    ]
+
+
+def mgcv_adaptive(samples: Sequence[Sample], at: np.ndarray | None = None) -> list[Fit]:
+    """mgcv's adaptive smoother, with a basis that grows with the number of distinct x."""
+    n = np.unique(samples[0].x).size
+    k, m = (80, 10) if n >= 400 else (min(n - 2, 40), 5)
+    return in_new_process("mgcv.R", "adaptive", samples, at, k=k, m=min(m, k - 3))
+
+
+def fit(sample: Sample, **options: object) -> "bp.Posterior":
+    """`bp.fit` without its warning: the tables count the fits that did not converge."""
+    with warnings.catch_warnings(action="ignore", category=bp.ConvergenceWarning):
+        return bp.fit(sample.x, sample.y, **options)
+
+
+def covers(band: Band, truth: np.ndarray | float) -> np.ndarray:
+    lower, upper = band
+    return (lower <= truth) & (truth <= upper)
+
+
+def mean_square(values: np.ndarray) -> float:
+    return float(np.mean(np.square(values)))

@@ -1,0 +1,24 @@
+"""Uses of bpsplines whose memory or worker processes must not mix with the benchmark's own."""
+
+import time
+
+import numpy as np
+from exchange import receive, send, words
+
+import bpsplines as bp
+
+x, y = receive("x"), receive("y")
+
+if words[0] == "band":
+    post, at = bp.fit(x, y), np.linspace(x.min(), x.max(), int(words[1]))
+    start = time.process_time()
+    post.band(at)
+    send("seconds", time.process_time() - start)
+else:
+    import pandas as pd
+
+    table = pd.DataFrame({"x": x, "y": y, "group": receive("group")})
+    bp.fit(x[:100], y[:100])  # the first call loads compiled code
+    start = time.perf_counter()
+    bp.fit_groups(table, x="x", y="y", by="group", n_jobs=int(words[1]), progress=False)
+    send("seconds", time.perf_counter() - start)
