@@ -1,0 +1,156 @@
+import numpy as np
+import oracles
+import pytest
+from oracles import REFERENCE, assert_within_error, curve_draws, standard_error
+
+import bpsplines as bp
+
+GRID = np.logspace(-6, 2, 33)
+PRIORS = [
+    bp.Gamma(1, 0.01),
+    bp.Hyperprior(2, 1e-4, 1e-4),
+    bp.Hyperprior(bp.Uniform(100), 1e-4, 1e-4),
+    bp.Mixture(GRID),
+    bp.PrintedMixture(GRID, u=0.001),
+]
+TABLE_2 = REFERENCE["adaptive_gamma"]["x"], REFERENCE["adaptive_gamma"]["y"]
+
+
+@pytest.mark.parametrize("method", ["paper", "fast"])
+@pytest.mark.parametrize("name", REFERENCE)
+def test_matches_reference_posterior(name, method):
+    case = REFERENCE[name]
+    sweeps = 150_000 if method == "paper" and "mixture" in name else 40_000
+    options = {"omega": case["omega"], "method": method, "sweeps": sweeps}
+    post = bp.gibbs(case["x"], case["y"], prior=oracles.reference_prior(case), **options)
+    keep = np.delete(np.arange(21), case["unreliable_curve_sd_indices"])[::2]
+    x, curve = (
+        np.array(case["x_eval"])[keep],
+        {k: np.array(v)[keep] for k, v in case["curve"].items()},
+    )
+    checks = [(post.mean(x), post.sd(x), curve_draws(post, x), curve)]
+    for key in "log_tau_lambda", "sigma":
+        checks.append((post.trace[key].mean(), post.trace[key].std(), post.trace[key], case[key]))
+    for mean, sd, draws, known in checks:
+        assert_within_error(mean, known["mean"], standard_error(draws), known["mean_se"])
+        assert_within_error(sd, known["sd"], standard_error(draws, "sd"), known["sd_se"])
+
+
+@pytest.mark.parametrize("method", ["paper", "fast"])
+@pytest.mark.parametrize(
+    ("degree", "order", "ridge"), [(1, 1, 0), (2, 3, 0), (5, 2, 0), (3, 2, 0.1)]
+)
+def test_other_bases_unequal_variances_and_ridge_match_dense_answer(degree, order, ridge, method):
+    x, y = oracles.wave()
+    y, sd = 3 * y + 1, 1 + x / 3
+    shape = {"knots": 9, "degree": degree, "order": order, "sd": sd, "ridge": ridge}
+    mean, _, log_penalty = oracles.dense_posterior(x, y, lambda t: 2 * t - 0.5 * np.exp(t), **shape)
+    post = bp.gibbs(x, y, prior=bp.Gamma(2, 0.5), standardise=False, method=method, **shape)
+    assert_within_error(post.mean(x), mean, standard_error(curve_draws(post, x)))
+    trace = post.trace["log_tau_lambda"]
+    assert_within_error(trace.mean(), log_penalty, standard_error(trace))
+
+
+def test_fast_chain_crosses_between_the_curve_and_the_hyperpriors_tail():
+    prior = bp.Hyperprior(2, 1e-3, 1e-3)
+    chain, exact = bp.gibbs(*TABLE_2, prior=prior, sweeps=40_000), bp.exact(*TABLE_2, prior=prior)
+    away, known = (post.trace["log_tau_lambda"] < 10 for post in (chain, exact))
+    assert 0.01 < known.mean() < 0.99
+    errors = standard_error(away.astype(float)), standard_error(known.astype(float))
+    assert_within_error(away.mean(), known.mean(), *errors)
+
+
+@pytest.mark.parametrize("method", ["paper", "fast"])
+@pytest.mark.parametrize("omega", [None, 0.001, 0.01, 1e6])
+@pytest.mark.parametrize("prior", PRIORS, ids=str)
+def test_extreme_penalties_stay_finite(prior, omega, method):
+    post = bp.gibbs(*TABLE_2, prior=prior, omega=omega, method=method, standardise=False)
+    assert all(np.isfinite(values).all() for values in post.trace.values())
+    assert np.isfinite(post.band(post.x)).all()
+    assert np.abs(post.mean(post.x) - post.y).max() < 4
+
+
+def test_a_chain_far_out_on_the_straight_line_is_the_least_squares_line():
+    x, y = oracles.wave()
+    y = y - np.sin(x) + x
+    post = bp.gibbs(x, y, prior=bp.Hyperprior(2, 1e-6, 1e-4))
+    assert np.median(post.trace["log_tau_lambda"]) > 1000
+    np.testing.assert_allclose(post.mean(x), np.polyval(np.polyfit(x, y, 1), x), atol=1e-3)
+
+
+def test_last_digit_of_y_does_not_move_a_chain_at_small_omega():
+    options = {"prior": bp.Mixture(GRID), "omega": 0.01, "method": "paper", "chains": 1}
+    x, y = TABLE_2
+    one, other = (bp.gibbs(x, values, **options).mean(x) for values in (y, np.nextafter(y, 9)))
+    np.testing.assert_allclose(one, other, atol=1e-6)
+
+
+@pytest.mark.parametrize("method", ["paper", "fast"])
+def test_a_chain_depends_on_the_seed_and_its_number_alone(method):
+    def chains(count, seed=5):
+        options = {"omega": 1, "method": method, "sweeps": 60, "burn_in": 10}
+        return bp.gibbs(*TABLE_2, prior=PRIORS[3], chains=count, seed=seed, **options).trace[
+            "sigma"
+        ]
+
+    six = chains(6)
+    np.testing.assert_array_equal(chains(1), six[:1])
+    np.testing.assert_array_equal(chains(5), six[:5])
+    assert len(np.unique(np.r_[six[:, -1], chains(6, seed=6)[:, -1]])) == 12
+
+
+def test_trace_holds_what_the_model_has():
+    post = bp.gibbs(*TABLE_2, prior=PRIORS[2], omega=1, sweeps=50, burn_in=20, chains=3)
+    shapes = {name: values.shape for name, values in post.trace.items()}
+    scalars = dict.fromkeys(["log_tau_lambda", "sigma", "log_b", "nu"], (3, 30))
+    assert shapes == scalars | {"log_lambda": (3, 30, 20)}
+    assert not post.trace["log_lambda"][..., 0].any()
+    assert list(bp.gibbs(*TABLE_2, prior=PRIORS[0]).trace) == ["log_tau_lambda", "sigma"]
+
+
+def test_short_chains_are_never_shown_as_converged():
+    for sweeps in 1, 5, 60:
+        post = bp.gibbs(*TABLE_2, prior=PRIORS[0], sweeps=sweeps, burn_in=0)
+        assert not post.converged
+        assert "NOT converged" in repr(post)
+        assert "NOT converged" in post._repr_html_()
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"burn_in": 3000}, "burn_in .* less than sweeps"),
+        ({"omega": 0}, "omega"),
+        ({"omega": np.nan}, "omega"),
+        ({"ridge": -1}, "ridge"),
+        ({"knots": 1}, "knots"),
+        ({"knots": 20.5}, "knots"),
+        ({"knots": 10**6}, "knots .* to 2000"),
+        ({"sweeps": 10**9}, "past the limit"),
+        ({"knots": 2, "degree": 1}, "order 2 needs more"),
+        ({"chains": 0}, "chains"),
+        ({"method": "slow"}, "method"),
+        ({"seed": -1}, "seed"),
+        ({"prior": 0.01}, "prior must be"),
+    ],
+)
+def test_bad_options_are_named(options, cause):
+    with pytest.raises(ValueError, match=cause):
+        bp.gibbs(*TABLE_2, **{"prior": PRIORS[0]} | options)
+
+
+@pytest.mark.parametrize(
+    ("kind", "arguments", "cause"),
+    [
+        (bp.Gamma, (0, 1), "a must"),
+        (bp.Gamma, (1, np.inf), "b must"),
+        (bp.Hyperprior, (-2, 1, 1), "nu must"),
+        (bp.Uniform, ("many",), "upper must"),
+        (bp.Mixture, ([],), "one or more"),
+        (bp.Mixture, ([1, -1],), "each b"),
+        (bp.PrintedMixture, ([1, 2], 0), "u must"),
+    ],
+)
+def test_impossible_hyperparameters_are_named(kind, arguments, cause):
+    with pytest.raises(ValueError, match=cause):
+        kind(*arguments)
