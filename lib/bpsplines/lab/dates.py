@@ -1,0 +1,131 @@
+"""Dates as people write them: 2024-01-31, 31/01/2024, 1/31/24 2:30 PM, 31 Jan 2024 or 20240131."""
+
+import re
+from functools import cache
+
+import numpy as np
+import pandas as pd
+
+from bpsplines.lab.column import Column
+
+ORDERS = ("dmy", "mdy", "ymd")
+
+_MONTHS = "january february march april may june july august september october november december"
+_MONTH = {name[:n]: i for i, name in enumerate(_MONTHS.split(), 1) for n in (3, 4, 9)}
+_ISO = r"\d{4}-\d\d(?:-\d\d(?:[ T][\d:.]+ ?(?:Z|[+-][\d:]+)?)?)?"
+_COMPACT = r"(?:1[89]|2[01])\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])"
+_ZONE = r".*\d:\d\d[\d:.]* ?(?:Z|[+-][\d:]+)"
+_CLOCK = re.compile(
+    r"(?:,? |T)(\d\d?)(:\d\d(?::\d\d(?:[.,]\d+)?)?) ?(?:([AP])M)? ?(Z|UTC|[+-]\d\d:?\d\d)?$",
+    re.IGNORECASE,
+)
+_FIELDS = re.compile(r"(\d+|[a-z]+)[-/., ]*")
+
+
+def holds_dates(column: Column) -> bool:
+    """Whether the column is meant as dates: judged by its first cells, or by all for 20240131."""
+    filled = (cell for cell in column.cells if cell)
+    top = [cell for _, cell in zip(range(5), filled, strict=False)]
+    if top and all(re.fullmatch(_COMPACT, cell) for cell in top):
+        return column.find(rf"(?!{_COMPACT}$)\d+") is None
+    dated = [cell for cell in top if any(_spelt_out(_split(cell)[0], order) for order in ORDERS)]
+    return 2 * len(dated) > len(top)
+
+
+def read_dates(column: Column, order: str | None) -> pd.DatetimeIndex:
+    """The column as dates, NaT where empty. `order` is one of ORDERS, or None to find out."""
+    if column.find(rf"(?!(?:{_ISO}|{_COMPACT})$).+") is None:
+        readings = {"ymd": list(column.cells)}
+    else:
+        readings = _readings(column, [order] if order else list(ORDERS))
+    filled = np.array(column.cells, dtype=object) != ""
+    parsed = {
+        name: pd.to_datetime(cells, format="ISO8601", errors="coerce", utc=True)
+        for name, cells in readings.items()
+    }
+    faults = {name: np.flatnonzero(dates.isna() & filled) for name, dates in parsed.items()}
+    best, *others = sorted(parsed, key=lambda name: len(faults[name]))
+    if len(faults[best]):
+        cause = f"is not a date in the order {order}" if order else "is not a date like the others"
+        raise column.fault(faults[best][0], cause)
+    dates = parsed[best]
+    for other in others:
+        differ = np.flatnonzero((dates != parsed[other]) & filled)
+        if len(differ) and not len(faults[other]):
+            index = differ[0]
+            raise column.fault(
+                index,
+                f"is ambiguous: pass --dates {best} for {dates[index]:%d %B %Y}, "
+                f"or --dates {other} for {parsed[other][index]:%d %B %Y}",
+            )
+    if dates.max().year - dates.min().year > 50:
+        short = column.find(r"(?!.*\d{4}).+")
+        if short is not None:
+            raise column.fault(short, "could be in either century; write years with four digits")
+    return _zoned(Column(column.name, readings[best], column.rows), dates)
+
+
+def _zoned(iso: Column, dates: pd.DatetimeIndex) -> pd.DatetimeIndex:
+    """Times with offsets are kept in UTC, and those without as they stand."""
+    if iso.find(_ZONE) is None:
+        return dates.tz_localize(None)
+    bare = iso.find(rf"(?!{_ZONE}$).+")
+    if bare is not None:
+        raise iso.fault(bare, "has no time zone, but other rows have one")
+    return dates
+
+
+def _readings(column: Column, orders: list[str]) -> dict[str, list[str]]:
+    """The cells in ISO 8601 under each order, with "?" for those that it cannot read."""
+    parts = [_split(cell) for cell in column.cells]
+    spelt_out = cache(_spelt_out)
+    readings = {
+        order: [day and (spelt_out(day, order) or "?") + clock for day, clock in parts]
+        for order in orders
+    }
+    distinct: dict[str, list[str]] = {}
+    for order, cells in readings.items():
+        if cells not in distinct.values():
+            distinct[order] = cells
+    return distinct
+
+
+def _split(cell: str) -> tuple[str, str]:
+    """A cell's day as written, and its time of day in ISO 8601."""
+    match = _CLOCK.search(cell)
+    if match is None:
+        return cell, ""
+    hour, rest, half, zone = match.groups("")
+    hours = int(hour)
+    if half and hours <= 12:
+        hours = hours % 12 + 12 * (half.upper() == "P")
+    offset = "Z" if zone.isalpha() else zone
+    return cell[: match.start()], f"T{hours:02}{rest.replace(',', '.')}{offset}"
+
+
+def _spelt_out(day: str, order: str) -> str | None:
+    """`day` as year-month-day. `order` counts only where the spelling leaves it open."""
+    day = re.sub(r"(?<=\d)(st|nd|rd|th)\b", "", day.lower())
+    fields = _FIELDS.findall(day)
+    if _FIELDS.sub("", day) or re.fullmatch(r"[\d, ]+|[\d ]+[.,]\d*|[\d.]+,\d*|[\d,]+\.\d*", day):
+        return None  # other characters, or a number
+    if len(fields) == 2 and len(fields[0]) == 4 and fields[0].isdigit():
+        fields, order = [*fields, "1"], "ymd"
+    elif len(fields) == 2 and len(fields[1]) == 4:
+        fields, order = ["1", *fields], "dmy"
+    elif len(fields) != 3:
+        return None
+    elif fields[0].isalpha():
+        order = "mdy"
+    elif len(fields[0]) == 4:
+        order = "ymd"
+    elif fields[1].isalpha():
+        order = "dmy"
+    year, month, date = (fields[order.index(letter)] for letter in "ymd")
+    month = str(_MONTH.get(month, month))
+    if not (year + month + date).isdigit() or len(year) not in (2, 4) or len(month + date) > 4:
+        return None
+    if len(year) == 2:
+        year = ("19" if year >= "69" else "20") + year  # as POSIX does
+    valid = 1 <= int(month) <= 12 and 1 <= int(date) <= 31
+    return f"{year}-{month:0>2}-{date:0>2}" if valid else None

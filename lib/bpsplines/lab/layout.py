@@ -1,0 +1,158 @@
+"""Find the table in a text file: its separator, its header, and the cells under given names."""
+
+import csv
+import difflib
+import io
+import re
+import unicodedata
+from array import array
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
+from typing import NamedTuple, TextIO
+
+from bpsplines.lab.column import Column, shown, tidy
+
+HEADER_WITHIN = 200  # rows from the top
+
+_SEPARATORS = (",", ";", "\t", "|", " ")
+_TOTAL = re.compile(
+    r"((grand|sub) ?)?(totals?|sum|summe|gesamt|mean|average|avg|median|sd|stdev)\W*", re.IGNORECASE
+)
+
+
+class _Header(NamedTuple):
+    separator: str
+    row: int
+    cells: list[str]
+
+
+def read_columns(file: TextIO, names: Sequence[str]) -> tuple[list[Column], str]:
+    """The named columns, without the empty rows, and the file's separator."""
+    header = _find_header(file.read(1 << 18), names)
+    places = [_place(name, header) for name in names]
+    if len(set(places)) < len(places):
+        twice = header.cells[Counter(places).most_common(1)[0][0]]
+        raise ValueError(f"column {shown(twice)} is asked for twice")
+    file.seek(0)
+    width = len(header.cells)
+    cells: list[list[str]] = [[] for _ in names]
+    keepers = [(kept.append, place) for kept, place in zip(cells, places, strict=True)]
+    rows = array("q")
+    last: deque[list[str]] = deque(maxlen=100)
+    number = header.row
+    try:
+        for number, row in enumerate(_rows(file, header.separator), 1):
+            text = "".join(row)
+            if number <= header.row or not text.strip():
+                continue
+            if len(row) != width or "\n" in text:
+                row = _mended(row, number, header)
+            for keep, place in keepers:
+                keep(row[place])
+            rows.append(number)
+            last.append(row)
+    except csv.Error as error:
+        raise ValueError(f"row {number + 1}: a quotation mark is not closed ({error})") from None
+    if not rows:
+        raise ValueError(f"there are no data below the header in row {header.row}")
+    _refuse_totals(list(last), rows[-len(last) :], header)
+    return [Column(*named, rows) for named in zip(names, cells, strict=True)], header.separator
+
+
+def _rows(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
+    if separator == " ":
+        lines = (line.strip(" \n") + "\n" for line in lines)
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+
+
+def _key(name: str) -> str:
+    """What is left of a column's name without its case, spaces and underscores."""
+    return re.sub(r"[ _]|^#", "", unicodedata.normalize("NFKC", tidy(name))).casefold()
+
+
+def _candidates(top: str) -> Iterator[_Header]:
+    """Each row near the top, split at each separator in turn."""
+    for separator in _SEPARATORS:
+        rows: list[list[str]] = []
+        with suppress(csv.Error):  # under the wrong separator, quotation marks need not pair up
+            for row in islice(_rows(io.StringIO(top), separator), HEADER_WITHIN):
+                rows.append(row)
+        usual = Counter(len(row) for row in rows if len(row) > 1).most_common(1)
+        for number, row in enumerate(rows, 1):
+            # Any title splits at spaces, so there the row must also be as wide as the table.
+            if len(row) > 1 and (separator != " " or (len(row) == usual[0][0] and usual[0][1] > 2)):
+                yield _Header(separator, number, row)
+
+
+def _find_header(top: str, names: Sequence[str]) -> _Header:
+    """The first row that has all the names; else the likeliest header, for the error message."""
+    wanted = {_key(name) for name in names}
+    best, best_score = None, (0, False, 0)
+    for header in _candidates(top):
+        found = len(wanted & {_key(cell) for cell in header.cells})
+        if found == len(wanted):
+            return header
+        words = sum(bool(re.match(r"\W*[^\W\d]", cell)) for cell in header.cells)
+        if (score := (found, header.separator != " ", words)) > best_score and words:
+            best, best_score = header, score
+    if best is not None:
+        return best
+    if not top.strip():
+        raise ValueError("the file is empty")
+    raise ValueError(
+        f"none of the first {HEADER_WITHIN} rows is a header with the names "
+        f"{', '.join(map(shown, names))}, separated by commas, semicolons or tabs"
+    )
+
+
+def _place(name: str, header: _Header) -> int:
+    alike = [i for i, cell in enumerate(header.cells) if _key(cell) == _key(name)]
+    places = [i for i in alike if header.cells[i].strip() == name.strip()] or alike
+    if len(places) > 1:
+        raise ValueError(
+            f"row {header.row}: columns {places[0] + 1} and {places[1] + 1} are both called "
+            f"{shown(name)}; rename one"
+        )
+    if places:
+        return places[0]
+    known = {_key(cell): cell.strip() for cell in header.cells if cell.strip()}
+    close = [key for key in known if key.startswith(_key(name))]
+    close += difflib.get_close_matches(_key(name), known, n=1)
+    listed = ", ".join(map(shown, islice(known.values(), 12))) + ", ..." * (len(known) > 12)
+    hint = f"; did you mean {shown(known[close[0]])}?" if close else ""
+    raise ValueError(f"there is no column {shown(name)}: row {header.row} has {listed}{hint}")
+
+
+def _mended(row: list[str], number: int, header: _Header) -> list[str]:
+    """A row at the header's width, unless its cells may have slipped out of their columns."""
+    width = len(header.cells)
+    for cell in row:
+        if "\n" in cell and _swallows_rows(cell, header):
+            raise ValueError(f"row {number}: a quotation mark is not closed, and hides later rows")
+    # Spreadsheets leave out empty cells at a row's end. Between spaces, any cell may be the one.
+    if "".join(row[width:]).strip() or (len(row) < width and header.separator == " "):
+        hint = "; is there a decimal comma, or a comma in a name?" * (header.separator == ",")
+        raise ValueError(f"row {number} has {len(row)} cells, but the header has {width}{hint}")
+    return row[:width] + [""] * (width - len(row))
+
+
+def _swallows_rows(cell: str, header: _Header) -> bool:
+    """Whether a later line of this cell looks like a row of the table."""
+    lines = (line.split(header.separator) for line in cell.split("\n")[1:])
+    return any(
+        len(parts) == len(header.cells) and sum(bool(re.match(r" *[-+.]?\d", p)) for p in parts) > 1
+        for parts in lines
+    )
+
+
+def _refuse_totals(last: list[list[str]], numbers: Sequence[int], header: _Header) -> None:
+    """A total below the data would pass for a measurement. A group called "total" recurs."""
+    for row, number in zip(last[-5:], numbers[-5:], strict=True):
+        for place, cell in enumerate(row):
+            if _TOTAL.fullmatch(cell.strip()) and sum(other[place] == cell for other in last) == 1:
+                raise ValueError(
+                    f"row {number}, column {shown(header.cells[place])}: {shown(cell)} marks a "
+                    "row of totals, not a measurement; delete the row"
+                )

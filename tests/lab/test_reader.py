@@ -1,0 +1,273 @@
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from bpsplines import lab
+from bpsplines.lab import reader
+from bpsplines.lab.reader import read_table
+
+CLEAN = "subject,time,conc\n007,0,0\n007,0.5,1234.5\nNA,2,-7.25\n"
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text, x="time", y="conc", **options):
+        path = tmp_path / "data.csv"
+        path.write_bytes(text if isinstance(text, bytes) else text.encode())
+        return read_table(path, x=x, y=y, **options)
+
+    return read
+
+
+def with_conc(*cells, separator=";"):
+    return "".join(f"{i}{separator}{cell}\n" for i, cell in enumerate(("conc", *cells))).replace(
+        "0", "time", 1
+    )
+
+
+def with_time(*cells):
+    return "time;conc\n" + "".join(f"{cell};1\n" for cell in cells)
+
+
+SAVED = {
+    "clean": CLEAN,
+    "byte-order mark": "\ufeff" + CLEAN,
+    "windows line ends": CLEAN.replace("\n", "\r\n"),
+    "old mac line ends": CLEAN.replace("\n", "\r"),
+    "tabs": CLEAN.replace(",", "\t"),
+    "bars": CLEAN.replace(",", "|"),
+    "aligned with spaces": CLEAN.replace(",", "   ").replace("\n", " \n "),
+    "semicolons": CLEAN.replace(",", ";"),
+    "decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "decimal commas and tabs": CLEAN.replace(",", "\t").replace(".", ","),
+    "quoted decimal commas": re.sub(r"(-?\d+)\.(\d+)", r'"\1,\2"', CLEAN),
+    "thousands commas": CLEAN.replace("1234.5", '"1,234.5"'),
+    "thousands points": CLEAN.replace(",", ";").replace(".", ",").replace("1234", "1.234"),
+    "thousands spaces": CLEAN.replace("1234", "1\xa0234"),
+    "exponents": CLEAN.replace("1234.5", "1.2345E+03"),
+    "typographic minus": CLEAN.replace("-", "\N{MINUS SIGN}"),
+    "title": "conc against time by subject\n\nOperator:,J. Doe\n,,\n" + CLEAN,
+    "title with an open quote": 'Tube 5" wide; "run 2"\n' + CLEAN,
+    "title above semicolons": "Study 1, part 2, day 3\n" + CLEAN.replace(",", ";"),
+    "separator line": "sep=;\n" + CLEAN.replace(",", ";"),
+    "empty rows": CLEAN.replace("\n", "\n\n,,\n  \n"),
+    "header in another case": CLEAN.replace("subject,time,conc", " Subject , TIME,Conc\xa0"),
+    "spaces around cells": CLEAN.replace(",", " , "),
+    "empty last column": CLEAN.replace("\n", ",\n"),
+    "notes, some left off": CLEAN.replace("conc", "conc,note").replace("0,0", '0,0,"a,\nb"'),
+    "a comment in an unread column": CLEAN.replace("conc", "conc,note") + ",,,checked\n",
+    "columns reordered": "conc,time,subject\n0,0,007\n1234.5,0.5,007\n-7.25,2,NA",
+}
+
+
+@pytest.mark.parametrize("kind", SAVED)
+def test_a_file_as_people_save_it_gives_the_clean_table(read, kind):
+    assert read(SAVED[kind], by="subject").to_dict("list") == {
+        "subject": ["007", "007", "NA"],
+        "time": [0, 0.5, 2],
+        "conc": [0, 1234.5, -7.25],
+    }
+
+
+def test_rows_are_numbered_as_in_a_spreadsheet(read):
+    text = 'Title\n\ntime,conc,note\n1,2,"two\nlines"\n\n3,4,\n'
+    assert list(read(text).index) == [4, 6]
+    with pytest.raises(ValueError, match="row 6, column 'conc': 'x'"):
+        read(text.replace("3,4", "3,x"))
+
+
+@pytest.mark.parametrize("cell", ["", "NA", "n/a", "NaN", "#N/A", "."])
+def test_a_cell_that_was_not_measured_is_missing(read, cell):
+    np.testing.assert_equal(read(with_conc("1,5", cell, "3"))["conc"].values, [1.5, np.nan, 3])
+
+
+@pytest.mark.parametrize("cell", ["<LOQ", "< 0.05", ">100", "BLQ", "BLOQ", "n.d.", "LLOQ"])
+def test_a_limit_of_measurement_is_neither_read_nor_dropped_unasked(read, cell):
+    text = with_conc("1.5", cell, "3")
+    with pytest.raises(ValueError, match=f"row 3, column 'conc': '{cell}' is a limit.*--missing"):
+        read(text)
+    np.testing.assert_equal(read(text, missing=[cell])["conc"].values, [1.5, np.nan, 3])
+
+
+@pytest.mark.parametrize(
+    "cell", ["-", "#DIV/0!", "1_000", "2.5*", "5 mg", "12%", "(2)", "inf", "1e999", "1 2", "1.2.3"]
+)
+def test_any_other_text_is_named_with_its_row_and_column(read, cell):
+    with pytest.raises(
+        ValueError, match=re.escape(f"data.csv: row 3, column 'conc': '{cell}' is not")
+    ):
+        read(with_conc("1.5", cell))
+
+
+def test_a_numeric_code_for_missing_matches_however_it_is_written(read):
+    table = read(with_conc("1,5", "-999,00", "-999"), missing=["-999"])
+    np.testing.assert_equal(table["conc"].values, [1.5, np.nan, np.nan])
+
+
+@pytest.mark.parametrize(
+    ("text", "point", "comma"),
+    [
+        (with_conc("950", "1.234"), 1.234, 1234),
+        (with_conc("950", "1,234", separator="\t"), 1234, 1.234),
+        (with_conc("950", '"1,234"', separator=","), 1234, 1.234),
+        (with_conc("950", "1.234", separator="\t"), 1.234, 1234),
+    ],
+)
+def test_an_ambiguous_number_needs_the_decimal_option(read, text, point, comma):
+    with pytest.raises(ValueError, match=r"row 3, column 'conc': .* is ambiguous: pass --decimal"):
+        read(text)
+    assert read(text, decimal="point")["conc"].iloc[-1] == point
+    assert read(text, decimal="comma")["conc"].iloc[-1] == comma
+
+
+def test_another_column_can_prove_a_decimal_mark_but_not_a_thousand(read):
+    assert read("time;conc\n0.5;1.234\n")["conc"].item() == 1.234
+    with pytest.raises(ValueError, match="ambiguous"):
+        read("time;conc\n0,5;1.234\n")
+
+
+def test_a_comma_typed_among_points_is_not_taken_for_thousands(read):
+    with pytest.raises(ValueError, match=r"row 4, column 'conc': '2,345' has a comma, but '0\.5'"):
+        read(with_conc("0.5", "1.25", "2,345"))
+
+
+def test_a_number_that_contradicts_the_decimal_option_is_refused(read):
+    with pytest.raises(ValueError, match=r"'1\.5' is not a number with a decimal comma"):
+        read(with_conc("1.5"), decimal="comma")
+
+
+@settings(derandomize=True, max_examples=40, deadline=None, database=None)
+@given(
+    st.lists(st.floats(-1e9, 1e9), min_size=1, max_size=5),
+    st.sampled_from(["", ".0f", ".2f", ".3f", ",.0f", ",.2f", ",.3f", ".4e"]),
+    st.booleans(),
+)
+def test_numbers_come_back_in_any_format_given_the_mark(tmp_path_factory, values, spec, swap):
+    cells = [format(value, spec) for value in values]
+    path = tmp_path_factory.mktemp("numbers") / "data.csv"
+    path.write_text(with_conc(*cells).translate(str.maketrans(".,", ",.") if swap else {}))
+    table = read_table(path, x="time", y="conc", decimal="comma" if swap else "point")
+    assert list(table["conc"]) == [float(cell.replace(",", "")) for cell in cells]
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    ["%Y-%m-%d", "%Y/%m/%d", "%Y%m%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%m/%d/%y",
+     "%d %b %Y", "%d-%b-%y", "%d%b%Y", "%B %d, %Y"],
+)  # fmt: skip
+def test_dates_are_read_in_their_usual_spellings(read, spelling):
+    dates = pd.to_datetime(["2024-01-02", "2024-01-31", None, "2024-03-04"])
+    cells = ["" if pd.isna(date) else date.strftime(spelling) for date in dates]
+    np.testing.assert_array_equal(read(with_time(*cells))["time"].values, dates.values)
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["1/31/2024", "1/31/2024 12:15 AM", "1/31/2024 2:30:10 PM"],
+         ["00:00", "00:15", "14:30:10"]),
+        (["2024-01-31", "2024-01-31 8:05", "2024-01-31T09:00:00.5"],
+         ["00:00", "08:05", "09:00:00.5"]),
+    ],
+)  # fmt: skip
+def test_times_of_day_may_differ_in_precision(read, cells, expected):
+    times = [pd.Timestamp(f"2024-01-31 {clock}") for clock in expected]
+    assert list(read(with_time(*cells))["time"]) == times
+
+
+@pytest.mark.parametrize(
+    "cells", [["2024-01", "2024-02"], ["Jan 2024", "Feb 2024"], ["01/2024", "02/2024"]]
+)
+def test_a_month_is_its_first_day(read, cells):
+    assert list(read(with_time(*cells))["time"]) == list(pd.to_datetime(["2024-01", "2024-02"]))
+
+
+def test_ambiguous_dates_need_the_dates_option(read):
+    text = with_time("01/01/2024", "01/02/2024")
+    with pytest.raises(ValueError, match=r"row 3, column 'time'.*--dates dmy for 01 February 2024"):
+        read(text)
+    assert read(text, dates="dmy")["time"].iloc[1] == pd.Timestamp("2024-02-01")
+    assert read(text, dates="mdy")["time"].iloc[1] == pd.Timestamp("2024-01-02")
+
+
+def test_offsets_keep_the_true_spacing_across_a_change_of_clocks(read):
+    times = read(with_time("2024-03-31T01:00+01:00", "2024-03-31T03:00+02:00"))["time"]
+    assert list(times) == list(pd.to_datetime(["2024-03-31 00:00", "2024-03-31 01:00"], utc=True))
+
+
+@pytest.mark.parametrize(
+    "cells", [["1871", "1872"], ["2024.01", "2024.5"], ["20240101", "20249999"]]
+)
+def test_numbers_that_resemble_dates_stay_numbers(read, cells):
+    assert list(read(with_time(*cells))["time"]) == list(map(float, cells))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "the file is empty"),
+        ("time,conc\n\n", "no data below the header in row 1"),
+        ("1,2\n3,4\n", "none of the first 200 rows is a header"),
+        ("Study\nTime (h),conc\n1,2\n", r"no column 'time': row 2 has .* mean 'Time \(h\)'"),
+        ("time,conc,conc\n1,2,3\n", "columns 2 and 3 are both called 'conc'"),
+        ("time,conc\nh,mg/L\n1,2\n", "row 2, column 'time': 'h' .* units"),
+        ("time,conc\n1,2\n1,5,2,5\n", "row 3 has 4 cells, but the header has 2.*decimal comma"),
+        ("id time conc\n1 1 2\n1 3\n1 4 5\n", "row 3 has 2 cells"),
+        ('time,conc,note\n1,2,"\n3,4,\n5,6,"\n', "row 2: a quotation mark is not closed"),
+        ("id,time,conc\na,1,2\na,3,4\nTotal,4,6\n", "row 4, column 'id': 'Total' marks a row of"),
+        (with_time("08:00", "08:30"), "row 2, column 'time': '08:00' is a time without a date"),
+        (with_time("2024-01-30", "2024-02-30"), "row 3, column 'time': '2024-02-30' is not a date"),
+        (with_time("13/01/2024", "14/01/2024", "01/15/2024"), "row 4, .* is not a date like"),
+        (with_time("3/29/58", "12/29/99"), "could be in either century"),
+        (with_time("2024-01-01 10:00Z", "2024-01-01 11:00"), "row 3, .* has no time zone"),
+        ("time,conc,µ\n1,2,3\n".encode("cp1252"), "not utf-8 text.*--encoding cp1252"),
+    ],
+)
+def test_a_file_that_cannot_be_read_safely_gets_its_cause(read, text, message):
+    with pytest.raises(ValueError, match=message):
+        read(text)
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_a_named_encoding_is_used(read, encoding):
+    table = read("time\tµg\n1\t2\n".encode(encoding), y="µg", encoding=encoding)
+    assert table.to_dict("list") == {"time": [1], "µg": [2]}
+
+
+def test_the_exact_name_wins_over_another_case(read):
+    assert read("t,T\n1,2\n", x="t", y="T").to_dict("list") == {"t": [1], "T": [2]}
+
+
+def test_a_column_cannot_serve_twice(read):
+    with pytest.raises(ValueError, match="'conc' is asked for twice"):
+        read(CLEAN, x="CONC")
+
+
+def test_labels_that_look_alike_are_one_group_and_others_are_not(read):
+    labels = ["Zoë", "Zoe\u0308 ", "a b", "a\xa0b", "7", "007", "Aa", "AA", "total", "total"]
+    table = read("id,time,conc\n" + "".join(f"{label},1,2\n" for label in labels), by="id")
+    assert list(table["id"].unique()) == ["Zoë", "a b", "7", "007", "Aa", "AA", "total"]
+
+
+def test_a_measurement_without_a_label_is_named(read):
+    with pytest.raises(ValueError, match="row 3, column 'id': the cell is empty"):
+        read("id,time,conc\na,1,2\n,2,3\n", by="id")
+
+
+def test_a_workbook_and_an_oversized_file_are_refused_unread(tmp_path):
+    with pytest.raises(ValueError, match="workbook; save its sheet as CSV"):
+        read_table(tmp_path / "data.XLSX", x="time", y="conc")
+    with (tmp_path / "big.csv").open("wb") as file:
+        file.truncate((reader.MAX_MEGABYTES + 1) * 10**6)
+    with pytest.raises(ValueError, match="501 MB, and the limit is 500 MB"):
+        read_table(tmp_path / "big.csv", x="time", y="conc")
+
+
+def test_the_shipped_nile_data_span_a_century():
+    table = read_table(lab.NILE, x="year", y="volume")
+    assert list(table["year"]) == list(range(1871, 1971))
+    assert table["volume"].mean() == pytest.approx(919.35)
