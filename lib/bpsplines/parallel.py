@@ -12,6 +12,7 @@ Result = TypeVar("Result")
 
 # What it costs a new process to import the library and load its compiled code.
 WORKER_START_SECONDS = 1.5
+QUIET_SECONDS = 0.5  # work that ends sooner shows no bar
 
 
 def parallel_map(
@@ -41,7 +42,9 @@ def parallel_map(
     results = _results(function, work, n_jobs)
     if screen is None:
         return list(results)
-    return list(tqdm(results, description, len(work), leave=False, file=screen, delay=0.5))
+    return list(
+        tqdm(results, description, len(work), leave=False, file=screen, delay=QUIET_SECONDS)
+    )
 
 
 def _results(

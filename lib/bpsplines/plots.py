@@ -69,7 +69,7 @@ STYLE: dict[Any, Any] = {
 
 _CROWD = 5_000  # more points than this are thinned, and drawn as an image in a PDF
 _CELLS = (900, 600)  # across and up: each smaller than a dot, so thinning leaves no holes
-_UNDATED: dict[str, dict[str, Any]] = {
+UNDATED: dict[str, dict[str, Any]] = {
     ".pdf": {"CreationDate": None, "Creator": None, "Producer": None},
     ".png": {"Software": None},
     ".svg": {"Date": None, "Creator": None},
@@ -89,7 +89,7 @@ def style() -> AbstractContextManager[None]:
 def save(figure: Figure, path: str | PathLike[str], dpi: int = 150) -> None:
     """Write a PDF, PNG or SVG file that holds no date or version: same figure, same bytes."""
     with mpl.rc_context({"svg.hashsalt": "bpsplines", "pdf.fonttype": STYLE["pdf.fonttype"]}):
-        figure.savefig(path, dpi=dpi, metadata=_UNDATED.get(Path(path).suffix.lower()))
+        figure.savefig(path, dpi=dpi, metadata=UNDATED.get(Path(path).suffix.lower()))
 
 
 def curve(post: Posterior, ax: Axes | None = None, *, legend: bool = True) -> Axes:
