@@ -18,7 +18,7 @@ from bpsplines.compendium.datasets import pharmacokinetics
 
 CHAINS = 4
 # A sweep of NUTS goes much further than one of Gibbs. Every chain's first fifth is burn-in.
-GIBBS_SWEEPS, NUTS_SWEEPS = 10_000, 1250
+GIBBS_SWEEPS, NUTS_SWEEPS = 10_000, 2000
 
 
 @dataclass(frozen=True)

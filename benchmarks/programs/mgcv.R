@@ -2,7 +2,7 @@
 library(mgcv)
 
 k <- receive("k")
-m <- receive("m")
+if (words[1] == "adaptive") m <- receive("m")
 smooth <- switch(words[1],
   gam = function(data) gam(y ~ s(x, bs = "ps", k = k), data = data, method = "REML"),
   bam = function(data) bam(y ~ s(x, bs = "ps", k = k), data = data, discrete = TRUE),

@@ -44,6 +44,7 @@ options = {
     "progress_bar": False,
     "save_warmup": False,
     "low_rank_modified_mass_matrix": adaptive,
+    "target_accept": 0.9 if adaptive else 0.8,  # at 0.8 a chain often sticks in a funnel
 }
 nutpie.sample(compiled, draws=5, tune=5, chains=1, **options)  # the first call loads code
 start = time.process_time()

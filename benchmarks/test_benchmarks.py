@@ -1,0 +1,72 @@
+"""The benchmark's own checks can fail, and its instruments read true. No peer is needed."""
+
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from benchmarks import command, noise
+from benchmarks.curves import WAVE
+from benchmarks.samplers import Chains
+from benchmarks.settings import Settings
+from benchmarks.stopwatch import run_process
+from benchmarks.tables import Table, agreement, at_least
+
+
+@pytest.mark.parametrize(
+    ("cell", "passes", "shown"),
+    [
+        (at_least(3, 20), True, "3 (≥ 20: **missed**)"),
+        (agreement(0.5, 1), True, "0.5 (≤ 1: ok)"),
+        (agreement(2, 1), False, "2 (≤ 1: **FAILED**)"),
+        (agreement(np.nan, 1), False, "nan (≤ 1: **FAILED**)"),
+    ],
+)
+def test_disagreement_fails_a_part_and_a_missed_goal_does_not(
+    cell, passes, shown, monkeypatch, tmp_path
+):
+    monkeypatch.setattr(noise, "run", lambda settings: [Table("Title", "", [{"Figure": cell}])])
+    assert command.run_part("noise", Settings(), {}, tmp_path) == passes
+    assert f"| {shown} |" in (tmp_path / "noise.md").read_text(encoding="utf-8")
+
+
+def test_a_crash_fails_the_part_and_keeps_its_earlier_tables(monkeypatch, tmp_path):
+    def run(settings):
+        yield Table("Earlier", "", [{"Figure": 1}])
+        raise RuntimeError("the cause")
+
+    monkeypatch.setattr(noise, "run", run)
+    assert not command.run_part("noise", Settings(), {}, tmp_path)
+    page = (tmp_path / "noise.md").read_text(encoding="utf-8")
+    assert "## Earlier" in page and "the cause" in page
+
+
+def test_a_missing_peer_is_named_before_anything_runs(monkeypatch, tmp_path, capsys):
+    monkeypatch.setenv("RSCRIPT", str(tmp_path / "absent"))
+    assert command.main(["smoothers", "--out", str(tmp_path / "out")]) == 2
+    assert "R was not found" in capsys.readouterr().err
+    assert not (tmp_path / "out").exists()
+
+
+def test_chains_disagree_when_one_quantity_is_off_by_a_fifth_of_its_sd():
+    first, second = np.random.default_rng(0).normal(size=(2, 4, 1000, 3))
+    assert Chains(first, 1).distance(Chains(second, 1)) < 5
+    assert Chains(first, 1).distance(Chains(second + np.array([0, 0, 0.2]), 1)) > 5
+
+
+def test_peak_memory_is_the_childs_own():
+    ballast = b"x" * 200_000_000
+    usage = run_process(sys.executable, "-c", "print(len(b'x' * 50_000_000))")
+    assert usage.output == "50000000"
+    assert 50 < usage.megabytes < len(ballast) / 2e6
+
+
+def test_correlated_noise_has_the_stated_sd_and_correlation():
+    n, correlation = 20_000, 0.6
+    _, y, truth = replace(WAVE, n=n, correlation=correlation).simulate(1, seed=0)[0]
+    error = y - truth
+    sd_se = WAVE.sd * np.sqrt((1 + correlation**2) / (1 - correlation**2) / (2 * n))
+    assert error.std() == pytest.approx(WAVE.sd, abs=4 * sd_se)
+    lagged = np.corrcoef(error[1:], error[:-1])[0, 1]
+    assert lagged == pytest.approx(correlation, abs=4 * np.sqrt((1 - correlation**2) / n))
