@@ -109,8 +109,8 @@ def residuals(post: Posterior, ax: Axes | None = None, *, legend: bool = True) -
     """Draw the residuals along x, in units of the fitted noise, with the range for 95% of them."""
     ax = _new_axes() if ax is None else ax
     points(ax, post.x, post.residuals(standardised=True), label="residual")
-    ax.axhline(0, **FIT | {"linewidth": 1.0, "label": None})
-    ax.axhspan(-1.96, 1.96, **BAND | {"alpha": 0.12, "label": "95% expected here"})
+    ax.axhline(0, **FIT).set(linewidth=1.0, label=None)
+    ax.axhspan(-1.96, 1.96, **BAND).set(alpha=0.12, label="95% expected here")
     _annotate(ax, post, f"residual of {post.y_name} / noise sd")
     if legend:
         ax.margins(y=0.15)
@@ -161,11 +161,10 @@ def _annotate(ax: Axes, post: Posterior, y_label: str) -> None:
         ax.text(
             0.02,
             0.03,
-            f"not converged: R-hat {found.r_hat:.2f}, ESS {found.ess:.0f}",
+            f"not converged: R-hat {found.r_hat:.3f}, ESS {found.ess:.0f}",
             transform=ax.transAxes,
             color=VERMILION,
             fontsize="small",
-            fontweight="bold",
             bbox={"facecolor": "white", "alpha": 0.8, "linewidth": 0, "pad": 1.5},
             zorder=5,
         )

@@ -80,6 +80,16 @@ def test_rows_are_numbered_as_in_a_spreadsheet(read):
         read(text.replace("3,4", "3,x"))
 
 
+def test_a_long_file_loses_no_row_and_keeps_its_numbering(read):
+    lines = [f"{row},{-row}" for row in range(2, 1800)]
+    lines[100], lines[1200] = ",", ""
+    table = read("\n".join(["time,conc", *lines]))
+    assert list(table.index) == list(table["time"]) == sorted({*range(2, 1800)} - {102, 1202})
+    lines[700] = '1,"2'
+    with pytest.raises(ValueError, match="row 702: a quotation mark is not closed"):
+        read("\n".join(["time,conc", *lines * 20]))
+
+
 @pytest.mark.parametrize("cell", ["", "NA", "n/a", "NaN", "#N/A", "."])
 def test_a_cell_that_was_not_measured_is_missing(read, cell):
     np.testing.assert_equal(read(with_conc("1,5", cell, "3"))["conc"].values, [1.5, np.nan, 3])

@@ -28,6 +28,9 @@ class Column:
         """Trimmed, with plain spaces and minus signs, and with missing cells empty."""
         blank = {mark.strip().casefold() for mark in (*MISSING, *missing)}
         cells = self.cells
+        breaks = self.text.encode().translate(None, b"0123456789+-.,:/eE")
+        if len(breaks) == len(cells) - 1 and blank.isdisjoint(cells):
+            return self  # nothing but the characters of numbers
         if not self.text.isascii() or self.text.count("\n") >= len(cells):
             cells = [tidy(cell).replace("\N{MINUS SIGN}", "-") for cell in cells]
         cells = ["" if cell.casefold() in blank else cell for cell in map(str.strip, cells)]

@@ -1,7 +1,7 @@
 """Dates as people write them: 2024-01-31, 31/01/2024, 1/31/24 2:30 PM, 31 Jan 2024 or 20240131."""
 
 import re
-from functools import cache
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ _MONTHS = "january february march april may june july august september october n
 _MONTH = {name[:n]: i for i, name in enumerate(_MONTHS.split(), 1) for n in (3, 4, 9)}
 _ISO = r"\d{4}-\d\d(?:-\d\d(?:[ T][\d:.]+ ?(?:Z|[+-][\d:]+)?)?)?"
 _COMPACT = r"(?:1[89]|2[01])\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])"
-_ZONE = r".*\d:\d\d[\d:.]* ?(?:Z|[+-][\d:]+)"
+_ZONE = r":[\d.]+ ?[Z+-]"
 _CLOCK = re.compile(
     r"(?:,? |T)(\d\d?)(:\d\d(?::\d\d(?:[.,]\d+)?)?) ?(?:([AP])M)? ?(Z|UTC|[+-]\d\d:?\d\d)?$",
     re.IGNORECASE,
@@ -67,27 +67,28 @@ def read_dates(column: Column, order: str | None) -> pd.DatetimeIndex:
 
 def _zoned(iso: Column, dates: pd.DatetimeIndex) -> pd.DatetimeIndex:
     """Times with offsets are kept in UTC, and those without as they stand."""
-    if iso.find(_ZONE) is None:
+    if not re.search(_ZONE, iso.text):
         return dates.tz_localize(None)
-    bare = iso.find(rf"(?!{_ZONE}$).+")
+    bare = iso.find(rf"(?!.*{_ZONE}).+")
     if bare is not None:
         raise iso.fault(bare, "has no time zone, but other rows have one")
     return dates
 
 
 def _readings(column: Column, orders: list[str]) -> dict[str, list[str]]:
-    """The cells in ISO 8601 under each order, with "?" for those that it cannot read."""
+    """The cells in ISO 8601 under each order that may be meant, with "?" for a wrong day."""
     parts = [_split(cell) for cell in column.cells]
-    spelt_out = cache(_spelt_out)
-    readings = {
-        order: [day and (spelt_out(day, order) or "?") + clock for day, clock in parts]
-        for order in orders
+    days = sorted({day for day, _ in parts})
+    spellings: dict[str, dict[str, str]] = {}
+    for order in orders:
+        spelling = {day: day and (_spelt_out(day, order) or "?") for day in days}
+        if spelling not in spellings.values():
+            spellings[order] = spelling
+    possible = [order for order in spellings if "?" not in spellings[order].values()]
+    return {
+        order: [spellings[order][day] + clock for day, clock in parts]
+        for order in possible or spellings
     }
-    distinct: dict[str, list[str]] = {}
-    for order, cells in readings.items():
-        if cells not in distinct.values():
-            distinct[order] = cells
-    return distinct
 
 
 def _split(cell: str) -> tuple[str, str]:
@@ -95,12 +96,16 @@ def _split(cell: str) -> tuple[str, str]:
     match = _CLOCK.search(cell)
     if match is None:
         return cell, ""
-    hour, rest, half, zone = match.groups("")
+    return cell[: match.start()], _clock(*match.groups(""))
+
+
+@lru_cache(100_000)
+def _clock(hour: str, rest: str, half: str, zone: str) -> str:
     hours = int(hour)
     if half and hours <= 12:
         hours = hours % 12 + 12 * (half.upper() == "P")
     offset = "Z" if zone.isalpha() else zone
-    return cell[: match.start()], f"T{hours:02}{rest.replace(',', '.')}{offset}"
+    return f"T{hours:02}{rest.replace(',', '.')}{offset}"
 
 
 def _spelt_out(day: str, order: str) -> str | None:

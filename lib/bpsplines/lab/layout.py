@@ -10,13 +10,18 @@ from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
-from typing import NamedTuple, TextIO
+from operator import itemgetter
+from typing import TYPE_CHECKING, NamedTuple, TextIO
 
 from bpsplines.lab.column import Column, shown, tidy
+
+if TYPE_CHECKING:
+    from _csv import Reader
 
 HEADER_WITHIN = 200  # rows from the top
 
 _SEPARATORS = (",", ";", "\t", "|", " ")
+_UNCLOSED = "a quotation mark is not closed, and hides later rows"
 _TOTAL = re.compile(
     r"((grand|sub) ?)?(totals?|sum|summe|gesamt|mean|average|avg|median|sd|stdev)\W*", re.IGNORECASE
 )
@@ -29,39 +34,57 @@ class _Header(NamedTuple):
 
 
 def read_columns(file: TextIO, names: Sequence[str]) -> tuple[list[Column], str]:
-    """The named columns, without the empty rows, and the file's separator."""
+    """The named columns, and the file's separator."""
     header = _find_header(file.read(1 << 18), names)
     places = [_place(name, header) for name in names]
     if len(set(places)) < len(places):
         twice = header.cells[Counter(places).most_common(1)[0][0]]
         raise ValueError(f"column {shown(twice)} is asked for twice")
     file.seek(0)
-    width = len(header.cells)
     cells: list[list[str]] = [[] for _ in names]
-    keepers = [(kept.append, place) for kept, place in zip(cells, places, strict=True)]
     rows = array("q")
-    last: deque[list[str]] = deque(maxlen=100)
-    number = header.row
-    try:
-        for number, row in enumerate(_rows(file, header.separator), 1):
-            text = "".join(row)
-            if number <= header.row or not text.strip():
-                continue
-            if len(row) != width or "\n" in text:
-                row = _mended(row, number, header)
-            for keep, place in keepers:
-                keep(row[place])
-            rows.append(number)
-            last.append(row)
-    except csv.Error as error:
-        raise ValueError(f"row {number + 1}: a quotation mark is not closed ({error})") from None
+    last: deque[tuple[int, list[str]]] = deque(maxlen=100)
+    for numbers, block in _blocks(file, header):
+        for kept, place in zip(cells, places, strict=True):
+            kept.extend(map(itemgetter(place), block))
+        rows.extend(numbers)
+        last.extend(zip(numbers[-100:], block[-100:], strict=True))
     if not rows:
         raise ValueError(f"there are no data below the header in row {header.row}")
-    _refuse_totals(list(last), rows[-len(last) :], header)
+    _refuse_totals(list(last), header)
     return [Column(*named, rows) for named in zip(names, cells, strict=True)], header.separator
 
 
-def _rows(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
+def _blocks(file: TextIO, header: _Header) -> Iterator[tuple[Sequence[int], list[list[str]]]]:
+    """The rows below the header and their numbers, in blocks: regular ones need no loop."""
+    reader = _rows(file, header.separator)
+    done = len(list(islice(reader, header.row)))
+    while True:
+        line = reader.line_num
+        block: list[list[str]] = []
+        try:
+            block.extend(islice(reader, 500))
+        except csv.Error:  # a cell has passed the csv module's limit of 128 kB
+            raise ValueError(f"row {done + len(block) + 1}: {_UNCLOSED}") from None
+        if not block:
+            return
+        numbers: Sequence[int] = range(done + 1, done + len(block) + 1)
+        done += len(block)
+        one_line_each = reader.line_num - line == len(block)
+        if not (
+            one_line_each and set(map(len, block)) == {len(header.cells)} and _filled(block[-1])
+        ):
+            numbered = [(n, row) for n, row in zip(numbers, block, strict=True) if _filled(row)]
+            numbers = [n for n, _ in numbered]
+            block = [_mended(row, n, header) for n, row in numbered]
+        yield numbers, block
+
+
+def _filled(cells: list[str]) -> bool:
+    return bool("".join(cells).strip())
+
+
+def _rows(lines: Iterable[str], separator: str) -> "Reader":
     if separator == " ":
         lines = (line.strip(" \n") + "\n" for line in lines)
     return csv.reader(lines, delimiter=separator, skipinitialspace=True)
@@ -130,9 +153,9 @@ def _mended(row: list[str], number: int, header: _Header) -> list[str]:
     width = len(header.cells)
     for cell in row:
         if "\n" in cell and _swallows_rows(cell, header):
-            raise ValueError(f"row {number}: a quotation mark is not closed, and hides later rows")
+            raise ValueError(f"row {number}: {_UNCLOSED}")
     # Spreadsheets leave out empty cells at a row's end. Between spaces, any cell may be the one.
-    if "".join(row[width:]).strip() or (len(row) < width and header.separator == " "):
+    if _filled(row[width:]) or (len(row) < width and header.separator == " "):
         hint = "; is there a decimal comma, or a comma in a name?" * (header.separator == ",")
         raise ValueError(f"row {number} has {len(row)} cells, but the header has {width}{hint}")
     return row[:width] + [""] * (width - len(row))
@@ -147,11 +170,11 @@ def _swallows_rows(cell: str, header: _Header) -> bool:
     )
 
 
-def _refuse_totals(last: list[list[str]], numbers: Sequence[int], header: _Header) -> None:
+def _refuse_totals(last: list[tuple[int, list[str]]], header: _Header) -> None:
     """A total below the data would pass for a measurement. A group called "total" recurs."""
-    for row, number in zip(last[-5:], numbers[-5:], strict=True):
+    for number, row in last[-5:]:
         for place, cell in enumerate(row):
-            if _TOTAL.fullmatch(cell.strip()) and sum(other[place] == cell for other in last) == 1:
+            if _TOTAL.fullmatch(cell.strip()) and sum(r[place] == cell for _, r in last) == 1:
                 raise ValueError(
                     f"row {number}, column {shown(header.cells[place])}: {shown(cell)} marks a "
                     "row of totals, not a measurement; delete the row"

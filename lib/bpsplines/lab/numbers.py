@@ -41,6 +41,8 @@ def _proves_decimal(column: Column, mark: str) -> bool:
 def _decimal_mark(column: Column, columns: Sequence[Column], separator: str) -> str:
     """The column's decimal mark. Only proof in the column itself makes 1,234 a thousand."""
     present = [mark for mark in _OTHER if mark in column.text]
+    if len(present) == 1 and _proves_decimal(column, present[0]):
+        return present[0]
     for mark in present:
         if (
             column.find(rf"{_LEAD}(?:[{mark}]\d{{3}})+(?:[{_OTHER[mark]}]\d*|[{mark}]\d{{3}})")
@@ -79,7 +81,11 @@ def _floats(column: Column, mark: str) -> np.ndarray:
             text = re.sub(grouped, lambda m: re.sub(r"[., ']", "", m[0]), text, flags=re.MULTILINE)
     # float() would accept an underscore, and a point where the decimal mark is a comma.
     text = text.replace("_", "?").replace(_OTHER[mark], "?").replace(mark, ".")
-    values = np.fromiter(map(_float, text.split("\n")), float, len(column.cells))
+    cells = column.cells if text == column.text else text.split("\n")
+    try:
+        values = np.fromiter(map(float, cells), float, len(cells))
+    except ValueError:
+        values = np.fromiter(map(_float, cells), float, len(cells))
     wrong = np.flatnonzero(np.isinf(values))
     if len(wrong):
         cause = _cause(column.cells[wrong[0]], mark, on_top=wrong[0] == 0)
