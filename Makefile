@@ -3,20 +3,20 @@
 # make verify   regenerate into a scratch folder and compare with the committed numbers
 # make test     the tests, and every notebook against its stored outputs
 # make lint     ruff and mypy
-# make bench    time the library beside its peers
+# make bench    time the library beside its peers (BENCH passes options on)
 
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
 
-SETTINGS := SEED SWEEPS REPLICATES OUT
+SETTINGS := SEED SWEEPS REPLICATES OUT PYTHON BENCH RSCRIPT PYMC_PYTHON
 # Only the command line counts: an OUT in the environment is someone else's.
 given = $(and $(filter command,$(origin $1)),$($1))
 quote = '$(subst ','\'',$1)'
 option = $(if $(call given,$1),$2=$(call quote,$(patsubst ~/%,$(HOME)/%,$($1))))
-unknown := $(filter-out $(SETTINGS) PYTHON,$(foreach name,$(.VARIABLES),\
+unknown := $(filter-out $(SETTINGS),$(foreach name,$(.VARIABLES),\
 	$(if $(filter command,$(origin $(name))),$(name))))
-$(if $(unknown),$(error unknown setting $(unknown); known: $(SETTINGS) PYTHON))
+$(if $(unknown),$(error unknown setting $(unknown); known: $(SETTINGS)))
 
 .PHONY: all verify test lint bench
 
@@ -37,7 +37,7 @@ lint: $(READY)
 	$(BIN)/mypy
 
 bench: $(READY)
-	$(BIN)/python -m benchmarks
+	$(BIN)/python -m benchmarks $(BENCH)
 
 $(READY): requirements.lock pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or later is needed: make PYTHON=/path/to/python")'
