@@ -45,6 +45,7 @@ def main(arguments: list[str] | None = None) -> int:
     # Libraries read these as they load, so every part runs in a new process.
     os.environ.update({f"{pool}_NUM_THREADS": "1" for pool in THREAD_POOLS})
     os.environ["VECLIB_MAXIMUM_THREADS"] = "1"
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or every start would recompile its imports
     failed = []
     # The waits are partly wall time and use two cores, so they get the machine to themselves.
     for batch in ([p for p in parts if p != "waits"], [p for p in parts if p == "waits"]):
