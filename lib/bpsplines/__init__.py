@@ -6,6 +6,7 @@ Jullion and Lambert's models. All three return a `Posterior`.
 
 from .diagnostics import ConvergenceWarning
 from .exact import exact
+from .fit import fit
 from .gibbs import gibbs
 from .posterior import Estimate, Peak, Posterior
 from .priors import Gamma, Hyperprior, Mixture, PrintedMixture, Uniform
@@ -21,5 +22,6 @@ __all__ = [
     "PrintedMixture",
     "Uniform",
     "exact",
+    "fit",
     "gibbs",
 ]

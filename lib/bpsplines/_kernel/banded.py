@@ -166,6 +166,8 @@ def draw(pivots: np.ndarray, penalty: Penalty, normal: np.ndarray, out: np.ndarr
     reach = pivots.shape[1] - 3
     if reach == 3:
         _draw(3, pivots, penalty, normal, out)
+    elif reach == 4:
+        _draw(4, pivots, penalty, normal, out)
     else:
         _draw(reach, pivots, penalty, normal, out)
 
@@ -181,3 +183,47 @@ def add_squares(rows: Rows, coefficients: np.ndarray, out: np.ndarray) -> None:
             for j in range(min(end, k + 1)):
                 residual -= data[r, j + 1] * theta[k - j]
             total[rows.cell[r]] += data[r, 0] * residual * residual
+
+
+@inline
+def differentiate(
+    reach: int, pivots: np.ndarray, penalty: Penalty, tau: Lanes, out: np.ndarray
+) -> None:
+    """Write the log evidence's gradient in each penalty row's log weight and c_1, ..., c_m.
+
+    `out` has the rows' layout, and every weight is taken times `tau`. The gradient is the
+    posterior mean of the log prior's, so this carries moments forward where `draw` carries draws.
+    """
+    pivot, rough, slope = view(pivots), view(penalty.values), view(out)
+    covariance, vectors = scratch(SIDE, SIDE), scratch(3, SIDE)
+    mean, with_difference, with_theta = vectors[0], vectors[1], vectors[2]
+    for i in range(reach):
+        mean[i] = spread(0.0)
+        for j in range(reach):
+            covariance[i, j] = spread(0.0)
+    for k in range(len(pivot)):
+        weight = rough[k, 0]
+        variance = 1.0 / (pivot[k, 0] + weight)
+        gain, gap, trend = pivot[k, 0] * variance, pivot[k, reach + 2], spread(0.0)
+        for i in range(reach):
+            seen, usual = spread(0.0), spread(0.0)
+            for j in range(reach):
+                seen += covariance[i, j] * (rough[k, j + 2] - pivot[k, j + 2])
+                usual += covariance[i, j] * rough[k, j + 2]
+            with_difference[i] = gain * seen
+            with_theta[i] = with_difference[i] - usual
+            variance += gain * with_difference[i] * (rough[k, i + 2] - pivot[k, i + 2])
+            gap += (rough[k, i + 2] - pivot[k, i + 2]) * mean[i]
+            trend += rough[k, i + 2] * mean[i]
+        scaled = tau * gain * gap
+        slope[k, 0] = 0.5 - 0.5 * weight * (variance + scaled * gain * gap)
+        for i in range(reach):
+            slope[k, i + 2] = 0 - weight * (with_difference[i] + scaled * mean[i])
+            variance -= rough[k, i + 2] * (with_difference[i] + with_theta[i])
+        for i in range(reach - 1, 0, -1):
+            mean[i] = mean[i - 1]
+            for j in range(i, 0, -1):
+                covariance[i, j] = covariance[j, i] = covariance[i - 1, j - 1]
+        for i in range(1, reach):
+            covariance[i, 0] = covariance[0, i] = with_theta[i - 1]
+        mean[0], covariance[0, 0] = gain * gap - trend, variance

@@ -4,6 +4,7 @@ In memory the lanes are the last axis of an ordinary float array; `view` turns t
 values that take `+ - * /` with each other and with plain numbers.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -14,6 +15,8 @@ from numba.core.typing import signature
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import intrinsic, lower_builtin, models, register_model
 from numba.np.arrayobj import populate_array
+
+from .compiler import inline
 
 LANES = 4
 Lanes = Any  # a value with LANES lanes, or a plain float that stands for all of them
@@ -76,7 +79,36 @@ def _define_function(name: str) -> Any:
     return function
 
 
-sqrt, exp, log, absolute = map(_define_function, ["sqrt", "exp", "log", "fabs"])
+sqrt, log = _define_function("sqrt"), _define_function("log")
+
+
+@intrinsic
+def _into_exponent(_: Any, value: Any) -> Any:
+    """Move each float's lowest bits into the exponent's place."""
+
+    def build(_: Any, builder: Any, __: Any, values: Any) -> Any:
+        whole = ir.VectorType(ir.IntType(64), LANES)
+        shifted = builder.shl(builder.bitcast(values[0], whole), whole([52] * LANES))
+        return builder.bitcast(shifted, _VECTOR)
+
+    return _lanes(value), build
+
+
+_TAYLOR = tuple(1 / math.factorial(power) for power in range(13, -1, -1))
+_ROUNDER = 1.5 * 2**52 + 1023  # adding this rounds to a whole number, and adds the exponent's bias
+
+
+@inline
+def exp(x: Lanes) -> Lanes:
+    """e^x for x held within +-700. The C library's would take one lane at a time."""
+    x = if_less(x, -700.0, -700.0, if_less(700.0, x, 700.0, x))
+    biased = x * (1 / math.log(2)) + _ROUNDER
+    twos = biased - _ROUNDER
+    rest = x - twos * 0.693145751953125 - twos * 1.4286068203094173e-06  # log(2), in two parts
+    value = spread(0.0)
+    for coefficient in _TAYLOR:
+        value = value * rest + coefficient
+    return value * _into_exponent(biased)
 
 
 @intrinsic
@@ -94,12 +126,6 @@ def if_less(_: Any, left: Any, right: Any, then: Any, otherwise: Any) -> Any:
         return builder.select(builder.fcmp_ordered("<", a, b), yes, no)
 
     return _lanes(left, right, then, otherwise), build
-
-
-@intrinsic
-def pick(_: Any, value: Any, lane: Any) -> Any:
-    """Return the number in one lane."""
-    return types.float64(value, lane), lambda _, builder, __, args: builder.extract_element(*args)
 
 
 def _array(context: Any, builder: Any, kind: Any, data: Any, shape: list[Any]) -> Any:
