@@ -8,6 +8,7 @@ from .diagnostics import ConvergenceWarning
 from .exact import exact
 from .fit import fit
 from .gibbs import gibbs
+from .groups import GroupFits, fit_groups
 from .posterior import Estimate, Peak, Posterior
 from .priors import Gamma, Hyperprior, Mixture, PrintedMixture, Uniform
 
@@ -15,6 +16,7 @@ __all__ = [
     "ConvergenceWarning",
     "Estimate",
     "Gamma",
+    "GroupFits",
     "Hyperprior",
     "Mixture",
     "Peak",
@@ -23,5 +25,6 @@ __all__ = [
     "Uniform",
     "exact",
     "fit",
+    "fit_groups",
     "gibbs",
 ]
