@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from bpsplines.compendium import commands as compendium
+from bpsplines.lab import command as lab
 
 
 class _Parser(argparse.ArgumentParser):
@@ -24,8 +25,11 @@ class _Version(argparse.Action):
 
 def _parser() -> argparse.ArgumentParser:
     parser = _Parser(prog="bpsplines", description="Smooth data with Bayesian P-splines.")
-    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    parser.add_argument(
+        "--version", action=_Version, nargs=0, dest=argparse.SUPPRESS, help="show the version"
+    )
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    lab.add_command(subparsers)
     compendium.add_commands(subparsers)
     return parser
 

@@ -1,0 +1,86 @@
+"""The commands work from a wheel and from a git URL, in a new environment outside the checkout."""
+
+import csv
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from bpsplines import lab
+
+pytestmark = pytest.mark.slow
+
+ROOT = Path(__file__).parents[1]
+
+
+def run(*command, cwd):
+    env = {k: v for k, v in os.environ.items() if not k.startswith(("PYTHONPATH", "GIT_"))}
+    done = subprocess.run(command, cwd=cwd, env=env, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def snapshot(source):
+    """Copy the working tree, less what git ignores, so that uncommitted changes are tested too."""
+    listed = run("git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", cwd=ROOT)
+    for name in filter(lambda name: (ROOT / name).is_file(), listed.split("\0")):
+        (source / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(ROOT / name, source / name)
+
+
+def wheel(source):
+    run(sys.executable, "-m", "build", "--outdir", source.parent / "dist", cwd=source)
+    return next(source.parent.glob("dist/*.whl")).as_uri()
+
+
+def repository(source):
+    author = ("-c", "user.name=test", "-c", "user.email=test@example.invalid")
+    run("git", "init", "--quiet", cwd=source)
+    run("git", "add", ".", cwd=source)
+    run(
+        "git",
+        *author,
+        "commit",
+        "--quiet",
+        "--no-gpg-sign",
+        "--no-verify",
+        "-m",
+        "Test",
+        cwd=source,
+    )
+    return f"git+{source.as_uri()}"
+
+
+@pytest.fixture(scope="module", params=[wheel, repository])
+def command(request, tmp_path_factory):
+    home = tmp_path_factory.mktemp("installed")
+    snapshot(home / "source")
+    url = request.param(home / "source")
+    run(sys.executable, "-m", "venv", "env", cwd=home)
+    pinned = ("--constraint", ROOT / "requirements.lock")
+    install = ("install", "--quiet", "--no-compile", *pinned, f"bpsplines[notebooks] @ {url}")
+    run(home / "env/bin/pip", *install, cwd=home)
+    shutil.rmtree(home / "source")
+    yield home / "env/bin/bpsplines"
+    shutil.rmtree(home)
+
+
+def test_smooth_works_when_installed(command, tmp_path):
+    shutil.copy(lab.NILE, tmp_path)
+    run(command, "smooth", "nile.csv", "--x", "year", "--y", "volume", "--out", "out", cwd=tmp_path)
+    assert {path.name for path in (tmp_path / "out").iterdir()} == set(lab.OUTPUTS)
+    [row] = csv.DictReader((tmp_path / "out/summary.csv").read_text().splitlines())
+    trapezoid = 91_935 - (1120 + 740) / 2
+    assert float(row["area_lower"]) < trapezoid < float(row["area_upper"])
+
+
+def test_regenerate_works_when_installed(command, tmp_path):
+    run(command, "regenerate", "--out", "out", "--sweeps", "60", "--replicates", "2", cwd=tmp_path)
+    expected = [
+        f"figures/figure_{n:02}.{kind}" for n in range(1, 12) for kind in ("pdf", "png", "csv")
+    ]
+    expected += ["figures/table_1.csv", "figures/table_2.csv", "paper/report.pdf"]
+    assert [name for name in expected if not (tmp_path / "out" / name).is_file()] == []
