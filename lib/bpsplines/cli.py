@@ -51,6 +51,9 @@ def _cause(error: Exception) -> str:
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status. A failure is one line on standard error."""
     args = _parser().parse_args(argv)
+    # jsonschema, under nbformat, would import this to check web addresses, of which notebooks'
+    # schema has none. Building its grammars takes longer than all the runner's other imports.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     # Being terminated unwinds like Ctrl-C, so that scratch folders and kernels are cleared away.
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
