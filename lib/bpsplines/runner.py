@@ -55,7 +55,7 @@ class _ThisPython(AsyncKernelManager):
 
     async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
         environment = os.environ | {"MPLBACKEND": "module://matplotlib_inline.backend_inline"}
-        options["extra_arguments"] = [*options["extra_arguments"], "--log-level=ERROR"]
+        options["extra_arguments"] = [*options["extra_arguments"], "--log-level=CRITICAL"]
         await super().start_kernel(env=environment, **options)
 
 

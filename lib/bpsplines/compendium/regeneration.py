@@ -1,0 +1,77 @@
+"""Run the notebooks in order, then build what is read from their files."""
+
+import sys
+from pathlib import Path
+
+import nbformat
+import pandas as pd
+
+from bpsplines import runner
+from bpsplines.compendium import DEFAULTS, NOTEBOOKS, claims, gallery, report
+from bpsplines.compendium.artifacts import write_table
+from bpsplines.staging import staged
+
+# Below these there is no standard error to give.
+_LEAST = {"seed": 0, "sweeps": 60, "replicates": 2}
+
+
+def regenerate(out: Path | None = None, **parameters: int) -> Path:
+    """Write figures/, notebooks/ and paper/report.pdf under ``out``, all or nothing.
+
+    Parameters
+    ----------
+    out : Path, optional
+        By default the checkout. An installed package has none, and needs a folder.
+    **parameters
+        ``seed``, ``sweeps`` and ``replicates``, passed to every notebook.
+    """
+    if out is None:
+        if not (runner.SOURCES / "pyproject.toml").exists():
+            raise ValueError("outside a checkout, name a folder for the results with --out DIR")
+        out = runner.SOURCES
+    _keep_unsynced_edits(out / "notebooks")
+    with staged(out) as scratch:
+        compute(scratch, **parameters)
+        _execute("smooth_your_data", {}, scratch)
+        gallery.write(scratch / "figures")
+        report.build(scratch)
+    return out
+
+
+def compute(folder: Path, **parameters: int) -> None:
+    """Run the paper's notebooks and judge its claims, writing into the empty ``folder``."""
+    runner.check_parameters(parameters, DEFAULTS)
+    parameters = DEFAULTS | parameters
+    for name, value in parameters.items():
+        if value < _LEAST[name]:
+            raise ValueError(f"{name} must be at least {_LEAST[name]}, not {value}")
+    figures = folder / "figures"
+    figures.mkdir()
+    (folder / "notebooks").mkdir()
+    for name in NOTEBOOKS:
+        _execute(name, {**parameters, "out": str(figures)}, folder)
+    write_table(pd.DataFrame([parameters]), figures / "parameters.csv")
+    write_table(claims.judge(figures), figures / "claims.csv")
+
+
+def _execute(name: str, parameters: dict[str, object], folder: Path) -> None:
+    print(f"Running {name}", file=sys.stderr, flush=True)
+    # With the defaults no cell is added, so the stored notebook still matches its script.
+    hidden = ["out", *(key for key, value in DEFAULTS.items() if parameters.get(key) == value)]
+    notebook = runner.run(name, parameters, hidden=hidden, cwd=folder)
+    runner.write(notebook, folder / "notebooks" / f"{name}.ipynb")
+
+
+def _keep_unsynced_edits(folder: Path) -> None:
+    """Refuse to replace a notebook that was edited after its script, which is what runs."""
+    for script in folder.glob("*.py"):
+        stored = script.with_suffix(".ipynb")
+        ours = script.stem in (*NOTEBOOKS, "smooth_your_data")
+        if ours and stored.exists() and stored.stat().st_mtime > script.stat().st_mtime:
+            cells = runner.inputs(nbformat.read(stored, as_version=4))
+            cells = [cell for cell in cells if "injected-parameters" not in cell[2]]
+            if cells != runner.inputs(runner.read(script.stem)):
+                raise ValueError(
+                    f"{stored} has edits that {script.name} lacks: keep them with "
+                    f"`jupytext --sync {stored}`, or delete the .ipynb file"
+                )

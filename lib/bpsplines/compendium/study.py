@@ -1,0 +1,129 @@
+"""The simulation study of section 3.4, and the comparisons that its conclusions rest on."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from bpsplines.compendium import montecarlo
+from bpsplines.compendium.datasets import SETTINGS, Dataset, Setting
+from bpsplines.compendium.montecarlo import Measured
+from bpsplines.parallel import parallel_map
+from bpsplines.posterior import Posterior
+from bpsplines.priors import Prior
+
+Model = Mapping[str, Any]  # keyword arguments of `gibbs` or `exact`, the prior among them
+
+# Table 1 of Jullion and Lambert (2005), in the order of SETTINGS.
+PUBLISHED_MODES = {
+    "hyperprior": (0.049, 0.012, 0.005, 0.238, 0.125, 0.096, 0.170, 0.158, 0.140, 0.003),
+    "mixture": (0.010, 0.003, 0.003, 0.056, 0.032, 0.032, 0.056, 0.056, 0.056, 0.001),
+}
+
+
+def run(
+    fit: Callable[[Dataset, Model], Posterior],
+    models: Mapping[str, Model],
+    mode: Callable[[Posterior, Prior], float] = lambda post, prior: np.nan,
+    *,
+    replicates: int,
+    seed: int,
+    settings: Sequence[Setting] = SETTINGS,
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Fit every model to the same simulated data sets, in parallel.
+
+    Returns
+    -------
+    log_mse, modes : DataFrame
+        The log mean squared error at the data and the mode of b. Both have a row for each
+        replicate, and columns indexed by the setting's label and the model's name.
+    """
+
+    def analyse(data: Dataset) -> list[tuple[float, float]]:
+        posts = ((fit(data, model), model["prior"]) for model in models.values())
+        return [(2 * np.log(data.rmse(post.mean)), mode(post, prior)) for post, prior in posts]
+
+    by_replicate = zip(*(setting.simulate(replicates, seed) for setting in settings), strict=True)
+    work = [data for row in by_replicate for data in row]
+    found = np.array(parallel_map(analyse, work, description="data sets"))
+    columns = pd.MultiIndex.from_product([[setting.label for setting in settings], models])
+    found = found.reshape(replicates, len(columns), 2)
+    return pd.DataFrame(found[..., 0], columns=columns), pd.DataFrame(
+        found[..., 1], columns=columns
+    )
+
+
+def median_modes(modes: pd.DataFrame) -> dict[str, Measured]:
+    """The twenty entries of Table 1."""
+    return {
+        mode_name(setting, prior): montecarlo.quantile(modes[setting.label, prior], 0.5)
+        for prior in PUBLISHED_MODES
+        for setting in SETTINGS
+    }
+
+
+def mode_name(setting: Setting, prior: str) -> str:
+    """What an entry of Table 1 is called among the findings."""
+    return f"median mode of b: {prior}; {setting.label}"
+
+
+def spread(log_mse: pd.DataFrame) -> Measured:
+    """The mean log MSE of the worst model minus that of the best, in one setting."""
+    return montecarlo.bootstrap(log_mse, lambda rows: np.ptp(rows.mean(axis=0)))
+
+
+def sensitivity(
+    fit: Callable[[Dataset, Model], Posterior],
+    pair: Mapping[Any, Model],
+    *,
+    replicates: int,
+    seed: int,
+) -> dict[str, Measured]:
+    """How far two hyperpriors differ in the nine small settings, on a fifth of the replicates."""
+    few, nine = max(2, replicates // 5), SETTINGS[:9]
+    log_mse, _ = run(fit, pair, replicates=few, seed=seed, settings=nine)
+    first, second = (log_mse.xs(name, axis=1, level=1) for name in pair)
+    largest = montecarlo.bootstrap(first - second, lambda rows: np.abs(rows.mean(axis=0)).max())
+    return {"nine settings: largest change in log MSE from a_δ = 1e-5 to 0.01": largest}
+
+
+def contrasts(log_mse: pd.DataFrame) -> dict[str, Measured]:
+    """Paired differences in log MSE between the six priors: one for each claim of section 3.4."""
+
+    def gap(first: str, second: str, settings: Sequence[Setting]) -> pd.DataFrame:
+        return pd.concat(
+            [log_mse[s.label, first] - log_mse[s.label, second] for s in settings], axis=1
+        )
+
+    def mean_gap(first: str, second: str, settings: Sequence[Setting]) -> Measured:
+        return montecarlo.mean(gap(first, second, settings).mean(axis=1))
+
+    def least(rows: np.ndarray) -> float:
+        return rows.mean(axis=0).min()
+
+    line, quadratic, sine, illustration = (
+        [setting for setting in SETTINGS if setting.function == function]
+        for function in ("Linear", "Quadratic", "Sine", "Illustration")
+    )
+    large, small = "b = 0.1", "b = 0.0001"
+    rivals = [name for name in log_mse[line[0].label] if name != small]
+    return {
+        "line: log MSE, best other prior minus b = 0.0001": montecarlo.bootstrap(
+            np.transpose([gap(name, small, line).mean(axis=1) for name in rivals]), least
+        ),
+        "line: log MSE, hyperprior minus mixture": mean_gap("hyperprior", "mixture", line),
+        **{
+            f"{s.label}: log MSE, worst prior minus best": spread(log_mse[s.label])
+            for s in quadratic
+        },
+        "sine, sd 1 and 0.5: log MSE, b = 0.0001 minus b = 0.1": mean_gap(small, large, sine[:2]),
+        "sine: log MSE, b = 0.1 minus mixture": mean_gap(large, "mixture", sine),
+        "illustration: log MSE, b = 0.0001 minus b = 0.1": mean_gap(small, large, illustration),
+        "all settings: log MSE, hyperprior minus mixture": mean_gap(
+            "hyperprior", "mixture", SETTINGS
+        ),
+        "settings where the hyperprior beats b = 0.0001 by 0.2": montecarlo.bootstrap(
+            gap(small, "hyperprior", SETTINGS), lambda rows: np.sum(rows.mean(axis=0) > 0.2)
+        ),
+    }
