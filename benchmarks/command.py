@@ -22,8 +22,8 @@ PARTS = {
     "held_out": ("R", "mgcv"),
     "accuracy": ("R", "mgcv"),
     "samplers": ("R", "JAGS", "PyMC", "nutpie"),
-    "profiles": ("R", "mgcv"),
     "noise": (),
+    "profiles": ("R", "mgcv"),
     "smoothers": ("R", "mgcv"),
     "waits": (),
 }
@@ -98,7 +98,7 @@ def _parse(arguments: list[str] | None) -> argparse.Namespace:
     add = parser.add_argument
     add("parts", nargs="*", metavar="part", help=f"{', '.join(PARTS)} (default: all)")
     add("--out", type=Path, default=Path(__file__).parent / "results", help="the output folder")
-    add("--jobs", type=int, default=1, help="how many parts run at once")
+    add("--jobs", type=int, default=2, help="how many parts run at once (default: 2)")
     add("--replicates", type=int, help="data sets or timed repeats, in place of each part's own")
     add("--seed", type=int, default=0, help="for the data and the peers' chains")
     add("--quick", action="store_true", help="a smoke test: 2 replicates, and small large inputs")

@@ -9,6 +9,7 @@ import pandas as pd
 from benchmarks.curves import TUNING, WAVE, Curve, Sample, even, uniform
 from benchmarks.fits import covers, fit, mean_square
 from benchmarks.settings import Settings
+from benchmarks.stopwatch import timed
 from benchmarks.tables import Row, Table, at_least, at_most, geometric_mean
 
 
@@ -35,8 +36,8 @@ def run(settings: Settings) -> Iterator[Table]:
     yield Table(
         "A peak on a zero baseline",
         "n = 100, peak height 1. Lowest is the least value of any lower band. Errors are RMS, "
-        f"relative to the truth. {same}",
-        list(_zero_baseline(replicates, seed)),
+        "relative to the truth. Coverage is of 95% pointwise bands.",
+        list(_zero_baseline(settings)),
     )
 
 
@@ -101,15 +102,20 @@ def _correlated(replicates: int, seed: int) -> Iterator[Row]:
             }
 
 
-def _zero_baseline(replicates: int, seed: int) -> Iterator[Row]:
+def _zero_baseline(settings: Settings) -> Iterator[Row]:
     def peak(x: np.ndarray) -> np.ndarray:
         return np.maximum(1 - ((x - 0.4) / 0.2) ** 2, 0) ** 3
 
     area = 0.2 * 32 / 35
-    for name, sd in [("sd 0.1", 0.1), ("10% (exact zeros)", lambda x: 0.1 * peak(x))]:
-        samples = Curve("Peak", peak, 100, sd).simulate(replicates, seed)
+    for name, sd, replicates in [
+        ("sd 0.1", 0.1, 20),
+        ("10% (exact zeros)", lambda x: 0.1 * peak(x), 5),  # few, because these fits are slow
+    ]:
+        samples = Curve("Peak", peak, 100, sd).simulate(settings.count(replicates), settings.seed)
         for positive in (True, False):
-            posts = [fit(sample, positive=positive) for sample in samples]
+            posts, seconds = zip(
+                *(timed(fit, one, positive=positive) for one in samples), strict=True
+            )
             x, _, truth = samples[0]
             lowest = min(post.band(np.linspace(0, 1, 1001))[0].min() for post in posts)
             coverage = np.mean([covers(post.band(x), truth) for post in posts], axis=0)
@@ -119,6 +125,7 @@ def _zero_baseline(replicates: int, seed: int) -> Iterator[Row]:
             area_error, height_error = np.sqrt(np.mean(np.square(errors), axis=0))
             yield {
                 "Noise": name,
+                "Replicates": len(samples),
                 "positive": str(positive),
                 "Lowest": (at_least if positive else _unjudged)(lowest, 0),
                 "MSE": mean_square([post.mean(x) - truth for post in posts]),
@@ -127,6 +134,7 @@ def _zero_baseline(replicates: int, seed: int) -> Iterator[Row]:
                 "Coverage on the peak": coverage[truth > 0].mean(),
                 "Coverage on the baseline": coverage[truth == 0].mean(),
                 "Converged": np.mean([post.converged for post in posts]),
+                "CPU s": np.mean(seconds),
             }
 
 

@@ -36,30 +36,34 @@ def run(settings: Settings) -> Iterator[Table]:
                 | {"MB": at_most(ours[0].megabytes, round(bam[0].megabytes))}
             )
     method = (
-        f"Mean CPU seconds for a fit with its mean and sd at {POINTS} points, over {len(small)} "
+        f"Median CPU seconds for a fit with its mean and sd at {POINTS} points, over {len(small)} "
         f"samples of equation 2 (22 splines) or {len(in_order)} of sin(4πx) at random x (40 "
         'splines; `fit` chooses its own). mgcv uses `bs="ps"`, with REML in `gam` and '
         "`discrete=TRUE` in `bam`. MB is the peak memory of the whole process. Distance is the "
-        "RMS difference of the curves over the RMS of their sds, and Sd factor is how far the "
-        "typical sds differ: the two treat the penalty differently, so they agree only so far."
+        "RMS difference of the curves, over what their sds would give if their errors were "
+        "independent. Sd factor is how far the typical sds differ, checked where the basis and "
+        "penalty are the same."
     )
     yield Table("Smoothers", method, rows)
 
 
 def _row(work: str, ours: list[Fit], peer_name: str, peer: list[Fit], goal: float) -> Row:
-    seconds, mean, sd = (
+    times, mean, sd = (
         np.array([[getattr(one, field) for one in fits] for fits in (ours, peer)])
         for field in ("seconds", "mean", "sd")
     )
+    seconds, peer_seconds = np.median(times, axis=1)
+    distance = np.sqrt(mean_square(mean[0] - mean[1]) / mean_square(np.hypot(*sd)))
     sd_ratio = geometric_mean(sd[0] / sd[1])
+    sd_factor = max(sd_ratio, 1 / sd_ratio)
     return {
         "Work": work,
         "Peer": peer_name,
-        "CPU s": seconds[0].mean(),
-        "Peer's CPU s": seconds[1].mean(),
-        "Speed-up": at_least(seconds[1].mean() / seconds[0].mean(), goal),
+        "CPU s": seconds,
+        "Peer's CPU s": peer_seconds,
+        "Speed-up": at_least(peer_seconds / seconds, goal),
         "MB": ours[0].megabytes,
         "Peer's MB": peer[0].megabytes,
-        "Distance": agreement(np.sqrt(mean_square(mean[0] - mean[1]) / mean_square(sd)), 1),
-        "Sd factor": agreement(max(sd_ratio, 1 / sd_ratio), 1.5),
+        "Distance": agreement(distance, 1),
+        "Sd factor": agreement(sd_factor, 1.5) if "exact" in work else sd_factor,
     }

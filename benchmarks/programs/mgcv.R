@@ -1,5 +1,6 @@
 # Fit each data set with mgcv, and time the fit with its standard errors at the points `at`.
 library(mgcv)
+compiler::enableJIT(0)  # mgcv is compiled already; compiling this script would be timed
 
 k <- receive("k")
 if (words[1] == "adaptive") m <- receive("m")
@@ -14,9 +15,10 @@ for (set in seq_len(sets)) {
   data <- data.frame(x = receive(paste0("x", set)), y = receive(paste0("y", set)))
   at <- data.frame(x = receive(paste0("at", set)))
   if (set == 1) {
-    # R loads and byte-compiles code during the first calls.
+    # R loads code during the first call, and leaves garbage from it.
     few <- data[seq(1, nrow(data), by = ceiling(nrow(data) / 5000)), ]
     predict(smooth(few), at, se.fit = TRUE)
+    gc()
   }
   start <- cpu()
   model <- smooth(data)
