@@ -127,7 +127,7 @@ post = bp.gibbs(data.x, data.y, prior=prior, seed=data.seed, **chain)
 
 def miss(draws):
     gaps = (draws - exact.mean(data.x)) / exact.sd(data.x)
-    return montecarlo.bootstrap(montecarlo.batch_means(gaps), lambda rows: rms(rows.mean(axis=0)))
+    return montecarlo.bootstrap(montecarlo.batches(gaps), lambda rows: rms(rows.mean(axis=0)))
 
 
 by_hand = data.y.mean() + data.y.std(ddof=1) * thetas @ B.T

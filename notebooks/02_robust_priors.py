@@ -252,7 +252,7 @@ print(f"for ν: R-hat {bp.diagnostics.r_hat(nu):.2f}, ESS {bp.diagnostics.ess(nu
 
 # %%
 levels = np.linspace(0, 1, 51)
-excess = montecarlo.batch_means((nu.reshape(-1, 1) < upper * levels) - levels)
+excess = montecarlo.batches((nu.reshape(-1, 1) < upper * levels) - levels)
 s = 2 / nu * np.exp(post.trace["log_b"] + post.trace["log_tau_lambda"])
 
 save.findings(

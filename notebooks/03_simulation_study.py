@@ -26,6 +26,7 @@ replicates = 100
 out = None  # a folder for the figures and their numbers; with None, nothing is written
 
 # %%
+import joblib
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
@@ -37,6 +38,7 @@ from bpsplines.compendium.artifacts import Artifacts
 from bpsplines.compendium.datasets import SETTINGS
 
 display.set_up()
+joblib.parallel_config(n_jobs=-1)  # every core; with backend="dask", a cluster
 save = Artifacts(out, "03")
 chain = dict(method="paper", sweeps=sweeps, burn_in=sweeps // 3, chains=1)
 

@@ -139,8 +139,12 @@ save.findings(written={"conditional of λ: gap to the joint density": np.abs(gap
 # The paper asks for a large variance $1/\omega$ and gives no value. We take $\omega = 0.01$, and
 # [notebook 5](05_discussion.ipynb) tries others. As in the paper, the grid for $b$ now reaches
 # $10^5$. No ridge is needed.
+#
+# At so small an $\omega$ a chain can amplify a change in the last digit, so another processor may
+# print slightly different numbers below. `make verify` checks them against their Monte Carlo
+# errors.
 
-# %%
+# %% tags=["nbval-ignore-output"]
 wide_grid = np.logspace(-6, 5, 33)
 priors = {"hyperprior": hyperprior, "mixture": bp.PrintedMixture(wide_grid, u=0.001)}
 
@@ -189,7 +193,7 @@ def measure(rigid, adaptive):
     return found
 
 
-# %%
+# %% tags=["nbval-ignore-output"]
 exact = {
     "hyperprior": bp.exact(data.x, data.y, prior=hyperprior),
     "mixture": bp.exact(data.x, data.y, prior=bp.Mixture(grid)),
@@ -218,29 +222,27 @@ densities = np.array([stats.gaussian_kde(run)(log_b) for run in draws])
 weights = np.array([fits["mixture"].weights for fits in adaptive])
 
 
-def pooled(places, runs):
-    found = pd.DataFrame(map(montecarlo.mean, runs.T), columns=["height", "height_mcse"])
-    return pd.concat([pd.Series(places, name="log10_b"), found], axis=1)
-
-
 def mode(places, runs):
-    return montecarlo.bootstrap(runs, lambda rows: places[rows.mean(axis=0).argmax()])
+    best, error = montecarlo.bootstrap(runs, lambda rows: places[rows.mean(axis=0).argmax()])
+    rounding = (places[1] - places[0]) / np.sqrt(12)  # a mode is known only to the grid's step
+    return montecarlo.Measured(best, np.hypot(error, rounding))
 
 
 # %%
 figure, (left, right) = plt.subplots(1, 2, figsize=(8, 3))
-left.plot(log_b, densities.mean(axis=0), color=plots.BLUE)
-right.vlines(log_grid, 0, weights.mean(axis=0), color=plots.ORANGE, linewidth=5)
+smooth = display.series("density", log_b, montecarlo.column_means(densities))
+bars = display.series("weight", log_grid, montecarlo.column_means(weights))
+left.plot(smooth.x, smooth.y, color=plots.BLUE)
+right.vlines(bars.x, 0, bars.y, color=plots.ORANGE, linewidth=5)
 left.set(title="(a) hyperprior", xlabel=r"$\log_{10} b$", ylabel="density", ylim=0)
 right.set(title="(b) mixture", xlabel=r"$\log_{10} b$", ylabel="mean weight", ylim=0)
 for ax, published in ((left, 2.07), (right, 2.25)):
     ax.axvline(published, **plots.GUIDE | {"zorder": 3, "linewidth": 1.2}, label="the paper's mode")
     ax.legend(loc="upper left")
-numbers = display.panels(a=pooled(log_b, densities), b=pooled(log_grid, weights))
-save.figure("figure_11", figure, numbers)
+save.figure("figure_11", figure, display.panels(a=smooth, b=bars))
 
 
-# %%
+# %% tags=["nbval-ignore-output"]
 def of_mixture(weights):
     return {
         "mixture, adaptive: mode of log10 b": mode(log_grid, weights),
@@ -273,24 +275,24 @@ def log_penalty(post):
 
 places = adaptive[0]["mixture"].penalty_x
 quartiles = np.array([np.percentile(log_penalty(f["mixture"]), [25, 50, 75], 0) for f in adaptive])
-single = montecarlo.mean([np.median(log_penalty(fits["mixture"])) for fits in rigid])
-lower, middle, upper = quartiles.mean(axis=0)
-
-figure, ax = plt.subplots(figsize=(6.4, 3.1))
-ax.plot(places, middle, marker="o", markersize=3, **plots.FIT | {"label": "adaptive: median"})
-ax.fill_between(places, lower, upper, **plots.BAND | {"label": "adaptive: quartiles"})
-ax.axhline(single.value, color=plots.ORANGE, linestyle="-.", label="one penalty: median")
-ax.set(xlabel="time", ylabel=r"$\log_{10}$ penalty")
-ax.legend(loc="upper left")
-rows = [("one penalty", np.nan, *single)] + [
-    (name, place, *montecarlo.mean(quartiles[:, i, k]))
-    for i, name in enumerate(["lower quartile", "median", "upper quartile"])
-    for k, place in enumerate(places)
-]
-save.figure("figure_d1", figure, pd.DataFrame(rows, columns=["series", "x", "y", "y_mcse"]))
-
+lower, middle, upper = (
+    display.series(f"adaptive: {name}", places, montecarlo.column_means(quartiles[:, k]))
+    for k, name in enumerate(["lower quartile", "median", "upper quartile"])
+)
+level = montecarlo.mean([np.median(log_penalty(fits["mixture"])) for fits in rigid])
+single = display.series("one penalty: median", [0, 1], [level, level])
 
 # %%
+figure, ax = plt.subplots(figsize=(6.4, 3.1))
+display.draw(ax, middle, marker="o", markersize=3, **plots.FIT)
+ax.fill_between(places, lower.y, upper.y, **plots.BAND | {"label": "adaptive: quartiles"})
+display.draw(ax, single, color=plots.ORANGE, linestyle="-.")
+ax.set(xlabel="time", ylabel=r"$\log_{10}$ penalty")
+ax.legend(loc="upper left")
+save.figure("figure_d1", figure, pd.concat([lower, middle, upper, single]))
+
+
+# %% tags=["nbval-ignore-output"]
 def steps(post):
     logs = log_penalty(post)
     median = np.median(logs, axis=0)

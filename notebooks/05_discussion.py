@@ -31,7 +31,9 @@ out = None  # a folder for the figures and their numbers; with None, nothing is 
 
 # %%
 from dataclasses import replace
+from functools import partial
 
+import joblib
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
@@ -45,6 +47,7 @@ from bpsplines.compendium.datasets import SETTINGS
 from bpsplines.parallel import parallel_map
 
 display.set_up()
+joblib.parallel_config(n_jobs=-1)  # every core; with backend="dask", a cluster
 save = Artifacts(out, "05")
 chain = dict(sweeps=sweeps, burn_in=sweeps // 3)
 
@@ -92,39 +95,43 @@ def escapes(data, run):
     return np.where(beyond.any(axis=1), beyond.argmax(axis=1) + 1, 10 * sweeps + 1)
 
 
-times = {
-    name: np.ravel([escapes(data, run) for run in range(10)]) for name, data in examples.items()
-}
-found = {}
-for name, time in times.items():
-    found[f"{name}: share of chains gone within the paper's length"] = montecarlo.mean(
-        time <= sweeps
-    )
-    found[f"{name}: median sweeps until a chain goes"] = montecarlo.quantile(time, 0.5)
+waits, found = {}, {}
+for name, data in examples.items():
+    waits[name] = np.ravel(parallel_map(partial(escapes, data), range(10)))
+    gone = waits[name] <= sweeps
+    found[f"{name}: share of chains gone within the paper's length"] = montecarlo.mean(gone)
+    found[f"{name}: median sweeps until a chain goes"] = montecarlo.quantile(waits[name], 0.5)
 save.findings(written=found)
 
+
 # %%
+def penalty_density(post, powers):
+    """The exact posterior density of log10 tau_lambda."""
+    return np.log(10) * np.interp(powers * np.log(10), *post.density("log_tau_lambda"))
+
+
 powers, lengths = np.linspace(-4, 12, 161), np.geomspace(sweeps / 100, 10 * sweeps, 121).round()
+shelves, staying = [], []
+for name, post in exact.items():
+    label = f"{name}: {post.line_mass:.1%} on the line"
+    shelves.append(display.series(label, powers, penalty_density(post, powers)))
+    shares = montecarlo.column_means(waits[name][:, None] > lengths)
+    staying.append(display.series(name, lengths, shares))
+
+# %%
 figure, (left, right) = plt.subplots(1, 2, figsize=(8, 3.2))
-shelf, staying = [], []
-for name in examples:
-    density = np.log(10) * np.interp(powers * np.log(10), *exact[name].density("log_tau_lambda"))
-    left.plot(powers, density, label=f"{name}: {exact[name].line_mass:.1%} on the line")
-    shelf += [(name, *point) for point in zip(powers, density, strict=True)]
-    shares = [montecarlo.mean(times[name] > length) for length in lengths]
-    right.plot(lengths, [share.value for share in shares], label=name)
-    staying += [(name, length, *share) for length, share in zip(lengths, shares, strict=True)]
+a = pd.concat(display.draw(left, series) for series in shelves)
 left.set(title="(a) the exact posterior", xlabel=r"$\log_{10} \tau_\lambda$", ylabel="density")
 left.set(yscale="log", ylim=(1e-5, 0.03))
 left.annotate("goes on for thousands\nof powers of ten →", (12, 3e-5), ha="right", size="small")
+left.legend(loc="upper right")
+
+b = pd.concat(display.draw(right, series) for series in staying)
 right.axvline(sweeps, **plots.GUIDE, label="the paper's length")
 right.set(title="(b) the paper's sampler", xlabel="sweeps", xscale="log")
 right.set(ylabel=r"share of chains not yet past $10^8$", ylim=(0, 1.03))
-left.legend(loc="upper right")
 right.legend(loc="lower left")
-shelf = pd.DataFrame(shelf, columns=["data", "x", "y"])
-staying = pd.DataFrame(staying, columns=["data", "x", "y", "y_mcse"])
-save.figure("figure_d2", figure, display.panels(a=shelf, b=staying))
+save.figure("figure_d2", figure, display.panels(a=a, b=b))
 
 # %% [markdown]
 # The published curves come from the left end of panel (a). On Table 2 a chain of the paper's length
@@ -157,19 +164,18 @@ display.diagnostics(chains)
 # %%
 edges = np.linspace(-3, 7, 41)
 centres = (edges[1:] + edges[:-1]) / 2
-density = np.log(10) * np.interp(centres * np.log(10), *answer.density("log_tau_lambda"))
 
 figure, ax = plt.subplots(figsize=(6.4, 3.2))
-ax.fill_between(centres, density, color="#d9d9d9", linewidth=0, label="exact")
-rows = [("exact", *point, np.nan) for point in zip(centres, density, strict=True)]
+drawn = [display.series("exact", centres, penalty_density(answer, centres))]
+ax.fill_between(centres, drawn[0].y, color="#d9d9d9", linewidth=0, label="exact")
 for name, post in chains.items():
-    batches = np.array_split(post.trace["log_tau_lambda"].ravel() / np.log(10), 20)
-    heights = np.array([np.histogram(part, edges)[0] / len(part) / 0.25 for part in batches])
-    ax.plot(centres, heights.mean(axis=0), label=name)
-    rows += [(name, x, *montecarlo.mean(h)) for x, h in zip(centres, heights.T, strict=True)]
+    draws = post.trace["log_tau_lambda"].ravel() / np.log(10)
+    shares = montecarlo.batches(draws, lambda part: np.histogram(part, edges)[0] / len(part))
+    heights = montecarlo.column_means(shares / np.diff(edges))
+    drawn.append(display.draw(ax, display.series(name, centres, heights)))
 ax.set(xlabel=r"$\log_{10} \tau_\lambda$", ylabel="density", ylim=0)
 ax.legend()
-save.figure("figure_d3", figure, pd.DataFrame(rows, columns=["series", "x", "y", "y_mcse"]))
+save.figure("figure_d3", figure, pd.concat(drawn))
 
 # %%
 right_mean, right_sd = answer.moments("log_tau_lambda")
@@ -249,57 +255,55 @@ save.findings(
 # round, with the corrected mixture and the library's faster sampler.
 
 # %%
-omegas, mixture = [0.001, 0.01, 0.1, 1, 10], bp.Mixture(np.logspace(-6, 5, 33))
+omegas, mixture = [0.001, 0.01, 0.1, 1], bp.Mixture(np.logspace(-6, 5, 33))
 directions = {"as published": 1, "x reversed": -1}
 
 
-def adapt(omega, sign, run):
-    post = bp.gibbs(sign * drug.x, drug.y, prior=mixture, omega=omega, seed=[seed, run], **chain)
-    return {"post": post, "curve": post.mean(sign * drug.x), "late": post.draws(sign * 0.9).ravel()}
+def adapt(case):
+    """Eight runs' fits at the data, and their draws in the wide gap at time 0.9."""
+    name, omega = case
+    sign, model = directions[name], dict(prior=mixture, omega=omega, **chain)
+    posts = [bp.gibbs(sign * drug.x, drug.y, seed=[seed, run], **model) for run in range(8)]
+    curves = np.array([post.mean(sign * drug.x) for post in posts])
+    late = np.array([post.draws(sign * 0.9).ravel() for post in posts])
+    return curves, late, display.diagnostics({f"{name}, ω = {omega}": posts[0]})
 
 
-runs = {
-    (name, omega): pd.DataFrame(adapt(omega, sign, run) for run in range(4))
-    for name, sign in directions.items()
-    for omega in omegas
-}
-display.diagnostics({f"{name}, ω = {omega}": run.post[0] for (name, omega), run in runs.items()})
+# %% tags=["nbval-ignore-output"]
+cases = [(name, omega) for name in directions for omega in omegas]
+*results, checks = zip(*parallel_map(adapt, cases), strict=True)
+curves, late = (dict(zip(cases, result, strict=True)) for result in results)
+pd.concat(checks)
+
+# %%
+rarity = np.geomspace(2, 1000, 28)
+errors, tails = [], []
+for name in directions:
+    rmse = [[datasets.rms(run - drug.truth(drug.x)) for run in curves[name, w]] for w in omegas]
+    errors.append(display.series(name, omegas, montecarlo.column_means(np.transpose(rmse))))
+    deviations = np.abs(late[name, 0.01] - np.median(late[name, 0.01]))
+    far = np.quantile(deviations, 1 - 1 / rarity, axis=1).T / np.median(deviations)
+    tails.append(display.series(name, rarity, montecarlo.column_means(far)))
+far = stats.norm.isf(0.5 / rarity) / stats.norm.isf(0.25)
+normal = display.series("a normal distribution", rarity, far)
 
 # %%
 figure, (left, right) = plt.subplots(1, 2, figsize=(8, 3.2))
-errors, tails = [], []
-for name in directions:
-    misses = [np.stack(runs[name, omega].curve) - drug.truth(drug.x) for omega in omegas]
-    found = [montecarlo.mean([datasets.rms(row) for row in miss]) for miss in misses]
-    left.errorbar(omegas, *np.transpose(found) * [[1], [2]], marker="o", markersize=4, label=name)
-    errors += [(name, omega, *error) for omega, error in zip(omegas, found, strict=True)]
+for error, tail in zip(errors, tails, strict=True):
+    left.errorbar(error.x, error.y, 2 * error.y_mcse, marker=".", label=error.series[0])
+    display.draw(right, tail)
+display.draw(right, normal, **plots.TRUTH)
 left.set(title="(a) the fit", xlabel=r"$\omega$", ylabel="RMSE", xscale="log", ylim=0)
-left.legend()
-
-rarity = np.geomspace(2, 1000, 28)
-for name in directions:
-    far = np.array(
-        [np.quantile(abs(z - np.median(z)), 1 - 1 / rarity) for z in runs[name, 0.01].late]
-    )
-    far /= far[:, :1]
-    right.plot(rarity, far.mean(axis=0), label=name)
-    tails += [(name, x, *montecarlo.mean(y)) for x, y in zip(rarity, far.T, strict=True)]
-normal = stats.norm.isf(0.5 / rarity) / stats.norm.isf(0.25)
-right.plot(rarity, normal, **plots.TRUTH | {"label": "a normal distribution"})
-tails += [("normal", x, y, np.nan) for x, y in zip(rarity, normal, strict=True)]
 right.set(title=r"(b) draws at time 0.9, $\omega = 0.01$", xscale="log", yscale="log")
 right.set(xlabel="exceeded by one draw in", ylabel="deviation / median deviation")
+left.legend()
 right.legend()
-columns = ["series", "x", "y", "y_mcse"]
-numbers = display.panels(
-    a=pd.DataFrame(errors, columns=columns), b=pd.DataFrame(tails, columns=columns)
-)
-save.figure("figure_d5", figure, numbers)
+save.figure("figure_d5", figure, display.panels(a=pd.concat(errors), b=pd.concat([*tails, normal])))
 
 
-# %%
+# %% tags=["nbval-ignore-output"]
 def gap(first, second):
-    differences = np.stack(runs[first].curve - runs[second].curve) / drug.y.max()
+    differences = (curves[first] - curves[second]) / drug.y.max()
     return montecarlo.bootstrap(differences, lambda rows: np.abs(rows.mean(axis=0)).max())
 
 
@@ -333,7 +337,7 @@ save.findings(
 # the peak, and it has no long shelf. Only the order of magnitude matters.
 
 
-# %%
+# %% tags=["nbval-ignore-output"]
 def slope(omega):
     post = bp.gibbs(drug.x, drug.y, prior=mixture, omega=omega, seed=seed, **chain)
     logs = np.diff(post.trace["log_lambda"])
@@ -342,7 +346,7 @@ def slope(omega):
 
 
 path = np.geomspace(1000, 0.01, 16)
-log_ratio = integrate.trapezoid([slope(omega) for omega in path], np.log(path), axis=0)
+log_ratio = integrate.trapezoid(parallel_map(slope, path), np.log(path), axis=0)
 log_odds = special.logit(exact["Table 2"].line_mass) - log_ratio
 name = "adaptive hyperprior, ω = 0.01: log10 odds on the line"
 save.findings(written={name: montecarlo.mean(log_odds / np.log(10))})
@@ -361,7 +365,7 @@ save.findings(written={name: montecarlo.mean(log_odds / np.log(10))})
 
 # %%
 fits = {name: bp.fit(data.x, data.y, seed=seed) for name, data in examples.items()}
-print({name: post.converged for name, post in fits.items()})
+print("converged:", all(post.converged for post in fits.values()))
 
 # %%
 figure, axes = plt.subplots(1, 2, figsize=(8, 3.7))
@@ -373,9 +377,8 @@ for ax, panel, (name, data) in zip(axes, "ab", examples.items(), strict=True):
         "hyperprior, exact": exact[name],
     }
     x = data.grid() if name == "illustration" else data.grid() ** 2
-    numbers[panel] = pd.concat(
-        [display.curves(ax, data, rivals, x), display.band(ax, fits[name], x)]
-    )
+    means = display.curves(ax, data, rivals, x)
+    numbers[panel] = pd.concat([means, display.band(ax, fits[name], x)])
     ax.set(title=f"({panel}) {name}")
 figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
 save.figure("figure_d6", figure, display.panels(**numbers))
@@ -385,23 +388,21 @@ save.figure("figure_d6", figure, display.panels(**numbers))
 # of the study's replicates and on fresh data like Table 2's. The project's benchmarks compare
 # `bp.fit` with other software, on many more curves.
 
+
 # %%
-contenders = {
-    "bp.fit": lambda d: bp.fit(d.x, d.y, seed=d.seed),
-    "adaptive mixture": lambda d: bp.gibbs(
-        d.x, d.y, prior=mixture, omega=0.01, seed=d.seed, chains=1, **chain
-    ),
-    "hyperprior": lambda d: bp.exact(d.x, d.y, prior=hyperprior),
-    "mixture": lambda d: bp.exact(d.x, d.y, prior=bp.Mixture(grid)),
-}
+def score(data):
+    x, y, adaptive = data.x, data.y, dict(prior=mixture, omega=0.01, chains=1, **chain)
+    posts = {
+        "bp.fit": bp.fit(x, y, seed=data.seed),
+        "adaptive mixture": bp.gibbs(x, y, seed=data.seed, **adaptive),
+        "hyperprior": bp.exact(x, y, prior=hyperprior),
+        "mixture": bp.exact(x, y, prior=bp.Mixture(grid)),
+    }
+    return {name: 2 * np.log(data.rmse(post.mean)) for name, post in posts.items()}
+
+
 trials = {setting.label: setting.simulate(few, seed) for setting in (*SETTINGS[1::3], SETTINGS[9])}
 trials["like Table 2"] = datasets.like_pharmacokinetics(few, seed)
-
-
-def score(data):
-    return {name: 2 * np.log(data.rmse(fit(data).mean)) for name, fit in contenders.items()}
-
-
 scores = {label: pd.DataFrame(parallel_map(score, sets)) for label, sets in trials.items()}
 figure, ax = plt.subplots(figsize=(7, 2.9))
 save.figure("figure_d7", figure, display.paired(ax, pd.concat(scores, axis=1), baseline="mixture"))

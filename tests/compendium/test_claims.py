@@ -45,4 +45,4 @@ def test_table_1_is_within_a_factor_2_of_the_paper_in_at_least_18_entries():
 @pytest.mark.parametrize(("panel", "published"), [("a", 2.07), ("b", 2.25)])
 def test_the_modes_of_figure_11_are_near_the_papers(panel, published):
     plotted = pd.read_csv(FIGURES / "figure_11.csv").query("panel == @panel")
-    assert plotted.log10_b[plotted.height.idxmax()] == pytest.approx(published, abs=0.4)
+    assert plotted.x[plotted.y.idxmax()] == pytest.approx(published, abs=0.4)

@@ -27,10 +27,10 @@ def changed(table, row, column, value):
 
 @pytest.fixture
 def compare(tmp_path):
-    def compare(stored):
-        write_table(stored, tmp_path / "stored.csv")
+    def compare(stored, name="figure_10"):
+        write_table(stored, tmp_path / f"{name}.csv")
         write_table(TABLE, tmp_path / "fresh.csv")
-        return verification.compare(tmp_path / "stored.csv", tmp_path / "fresh.csv")
+        return verification.compare(tmp_path / f"{name}.csv", tmp_path / "fresh.csv")
 
     return compare
 
@@ -57,7 +57,7 @@ def test_what_another_processor_can_do_passes(compare, stored, detail):
         (changed(TABLE, 2, "y", "two"), "line 4, y"),
         (changed(TABLE, 0, "series", "fit"), "line 2, series"),
         (changed(REDRAWN, 0, "y", 1.26), "line 2, y"),
-        (changed(changed(TABLE, 2, "y", 2.5), 2, "y_mcse", 9.0), "line 4, y"),
+        (changed(REDRAWN, 2, "y", 2.5), "line 4, y"),
         (TABLE[:-1], "number of rows"),
         (TABLE.drop(columns="x"), "columns"),
         (pd.DataFrame(), "unreadable"),
@@ -67,6 +67,10 @@ def test_a_doctored_table_fails_and_the_verdict_says_where(compare, stored, deta
     verdict = compare(stored)
     assert not verdict.passed
     assert detail in verdict.detail
+
+
+def test_a_table_from_stable_chains_is_allowed_no_monte_carlo_error(compare):
+    assert not compare(REDRAWN, name="table_1").passed
 
 
 @pytest.fixture

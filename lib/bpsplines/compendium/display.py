@@ -1,4 +1,4 @@
-"""How the notebooks show several fits of one data set."""
+"""What the notebooks show: drawings that return their numbers, and small tables."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from numpy.typing import ArrayLike
 
 from bpsplines import plots
 from bpsplines.compendium.datasets import Dataset
@@ -21,27 +22,35 @@ def set_up() -> None:
     pd.options.display.width = 130
 
 
+def series(label: str, x: ArrayLike, y: ArrayLike, error: ArrayLike = np.nan) -> pd.DataFrame:
+    """One line of a figure as numbers. ``y`` may hold `Measured` pairs, with their own errors."""
+    y = np.asarray(y)
+    if y.ndim == 2:
+        y, error = y.T
+    return pd.DataFrame({"series": label, "x": x, "y": y, "y_mcse": error})
+
+
+def draw(ax: Axes, numbers: pd.DataFrame, **look: Any) -> pd.DataFrame:
+    """Draw a `series`, and return it: what is saved is then what was drawn."""
+    ax.plot(numbers.x, numbers.y, **look | {"label": numbers.series[0]})
+    return numbers
+
+
 def curves(
     ax: Axes, data: Dataset, fits: Mapping[str, Posterior], x: np.ndarray | None = None
 ) -> pd.DataFrame:
     """Draw the data, the truth and each posterior mean along ``x``, and return those numbers."""
     x = data.grid() if x is None else x
-    ax.plot(data.x, data.y, **plots.DATA)
-    ax.plot(x, data.truth(x), **plots.TRUTH)
-    series = [
-        pd.DataFrame({"series": "data", "x": data.x, "y": data.y}),
-        pd.DataFrame({"series": "truth", "x": x, "y": data.truth(x)}),
+    drawn = [
+        draw(ax, series("data", data.x, data.y), **plots.DATA),
+        draw(ax, series("truth", x, data.truth(x)), **plots.TRUTH),
     ]
-    for (label, post), colour, dashes in zip(
-        fits.items(), plots.COLOURS, plots.DASHES, strict=False
-    ):
-        curve = post.mean(x)
-        look: dict[str, Any] = {"color": colour, "linestyle": dashes, "label": label}
-        ax.plot(x, curve, **plots.FIT | look)
+    for place, (label, post) in enumerate(fits.items()):
         error = np.nan if isinstance(post, ExactPosterior) else batch_error(post.draws(x))
-        series.append(pd.DataFrame({"series": label, "x": x, "y": curve, "y_mcse": error}))
+        look = plots.FIT | {"color": plots.COLOURS[place], "linestyle": plots.DASHES[place]}
+        drawn.append(draw(ax, series(label, x, post.mean(x), error), **look))
     ax.set(xlabel="x", ylabel="y")
-    return pd.concat(series, ignore_index=True)
+    return pd.concat(drawn)
 
 
 def panels(**tables: pd.DataFrame) -> pd.DataFrame:
@@ -71,14 +80,10 @@ def typicality(runs: Sequence[Mapping[str, float]]) -> pd.DataFrame:
 
 def band(ax: Axes, post: Posterior, x: np.ndarray) -> pd.DataFrame:
     """Draw a pointwise 95% band, and return its two edges."""
-    edges = post.band(x)
-    ax.fill_between(x, *edges, **plots.BAND)
-    batches = np.array_split(post.draws(x), 20)
-    errors = np.std([np.quantile(part, [0.025, 0.975], 0) for part in batches], 0, ddof=1) / 20**0.5
-    return pd.concat(
-        pd.DataFrame({"series": name, "x": x, "y": edge, "y_mcse": error})
-        for name, edge, error in zip(("lower", "upper"), edges, errors, strict=True)
-    )
+    lower, upper = post.band(x)
+    ax.fill_between(x, lower, upper, **plots.BAND)
+    errors = batch_error(post.draws(x), lambda part: np.quantile(part, [0.025, 0.975], axis=0))
+    return pd.concat([series("lower", x, lower, errors[0]), series("upper", x, upper, errors[1])])
 
 
 def paired(ax: Axes, log_mse: pd.DataFrame, baseline: str) -> pd.DataFrame:

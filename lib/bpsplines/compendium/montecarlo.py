@@ -6,6 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+Summary = Callable[[np.ndarray], np.ndarray]
+
 _RESAMPLES = 200
 _BATCHES = 20
 
@@ -24,6 +26,11 @@ def mean(values: ArrayLike) -> Measured:
     """The mean of independent values."""
     values = np.asarray(values, float)
     return Measured(values.mean(), values.std(ddof=1) / np.sqrt(len(values)))
+
+
+def column_means(rows: ArrayLike) -> list[Measured]:
+    """The mean of each column of independent rows."""
+    return [mean(column) for column in np.asarray(rows).T]
 
 
 def bootstrap(values: ArrayLike, statistic: Callable[[np.ndarray], float]) -> Measured:
@@ -56,14 +63,18 @@ def means(runs: Sequence[Mapping[str, float]]) -> dict[str, Measured]:
     return {name: mean([run[name] for run in runs]) for name in runs[0]}
 
 
-def batch_means(draws: np.ndarray) -> np.ndarray:
-    """Means of long runs of a chain's draws (the first axis): these are nearly independent."""
-    return np.array([batch.mean(axis=0) for batch in np.array_split(draws, _BATCHES)])
+def _average(rows: np.ndarray) -> np.ndarray:
+    return rows.mean(axis=0)
 
 
-def batch_error(draws: np.ndarray) -> np.ndarray:
-    """The standard error of the mean of a chain's draws (the first axis)."""
-    return batch_means(draws).std(axis=0, ddof=1) / np.sqrt(_BATCHES)
+def batches(draws: np.ndarray, statistic: Summary = _average) -> np.ndarray:
+    """A statistic of each long run of a chain's draws (the first axis): nearly independent rows."""
+    return np.array([statistic(batch) for batch in np.array_split(draws, _BATCHES)])
+
+
+def batch_error(draws: np.ndarray, statistic: Summary = _average) -> np.ndarray:
+    """The standard error of a statistic of a chain's draws, by default their mean."""
+    return batches(draws, statistic).std(axis=0, ddof=1) / np.sqrt(_BATCHES)
 
 
 def chain_mean(trace: np.ndarray) -> Measured:

@@ -13,8 +13,13 @@ from bpsplines.compendium.regeneration import compute
 
 # Another processor changes the last digits. Files hold six, of which four must agree.
 ROUNDING, TINY = 1e-4, 2e-8
-# Two independent estimates are further apart than this once in a million comparisons.
-STANDARD_ERRORS = 4.9 * np.sqrt(2)
+# Except in these. Adaptive chains at a small omega, and those of `fit`, amplify a last digit until
+# they take another path.
+SENSITIVE = {"claims", "findings_04", "findings_05"} | {
+    f"figure_{number}" for number in ("10", "11", "d1", "d5", "d6", "d7")
+}
+# Of a difference. So wide because there are thousands, with errors estimated from a few runs.
+STANDARD_ERRORS = 6
 
 
 class Verdict(NamedTuple):
@@ -45,9 +50,9 @@ def compare_folders(stored: Path, fresh: Path) -> dict[str, Verdict]:
 def compare(stored: Path, fresh: Path) -> Verdict:
     """Judge one table. A column ``v_mcse`` holds the Monte Carlo standard errors of column ``v``.
 
-    The same seed should give the same numbers. A chain can amplify a last digit until it takes
-    another path, but then estimates and their errors move together. Only in a table that shows
-    this is an estimate allowed its Monte Carlo error, so a number altered alone is caught.
+    The same seed should give the same numbers. Only a sensitive table is allowed its Monte Carlo
+    error, and only if its standard errors show that the draws were different. So a number
+    altered alone is caught wherever it is.
     """
     if not stored.exists():
         return Verdict(False, "not among the stored results")
@@ -65,13 +70,16 @@ def compare(stored: Path, fresh: Path) -> Verdict:
 
     moved = pd.DataFrame({name: ~_agree(old[name], new[name]) for name in new})
     estimates = [name for name in new if f"{name}_mcse" in new]
-    redrawn = any((moved[name] & moved[f"{name}_mcse"]).any() for name in estimates)
+    errors_moved = any(moved[f"{name}_mcse"].any() for name in estimates)
+    redrawn = stored.stem in SENSITIVE and errors_moved and moved.to_numpy().sum() > 1
     for name in estimates:
-        error = new[f"{name}_mcse"]
-        gap = (pd.to_numeric(old[name], errors="coerce") - new[name]).abs()
-        # Near zero four digits are too strict, so rounding is also judged on the error's scale.
-        moved[name] &= ~(gap <= error * (STANDARD_ERRORS if redrawn else ROUNDING))
-        moved[f"{name}_mcse"] &= not redrawn
+        error, gap = new[f"{name}_mcse"], np.abs(_numbers(old[name]) - new[name])
+        if redrawn:
+            allowed = STANDARD_ERRORS * np.hypot(error, _numbers(old[f"{name}_mcse"]))
+            moved[f"{name}_mcse"] &= allowed.isna()
+        else:
+            allowed = ROUNDING * error  # near zero, four digits of the value are too strict
+        moved[name] &= ~(gap <= allowed)
     rows, columns = np.nonzero(moved.to_numpy())
     if len(rows):
         row, column = rows[0], columns[0]
@@ -84,7 +92,10 @@ def compare(stored: Path, fresh: Path) -> Verdict:
     return Verdict(True, "within Monte Carlo error" if redrawn else "equal up to rounding")
 
 
+def _numbers(column: pd.Series) -> np.ndarray:
+    return pd.to_numeric(column, errors="coerce").to_numpy(float)
+
+
 def _agree(old: pd.Series, new: pd.Series) -> np.ndarray:
-    a, b = (pd.to_numeric(column, errors="coerce").to_numpy(float) for column in (old, new))
     same = (old == new) | (old.isna() & new.isna())
-    return same.to_numpy() | np.isclose(a, b, rtol=ROUNDING, atol=TINY)
+    return same.to_numpy() | np.isclose(_numbers(old), _numbers(new), rtol=ROUNDING, atol=TINY)
