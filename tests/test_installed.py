@@ -51,21 +51,28 @@ def repository(source):
         "Test",
         cwd=source,
     )
-    return f"git+{source.as_uri()}"
+    # Older versions of pip refuse a git URL without a host.
+    return source.as_uri().replace("file://", "git+file://localhost", 1)
+
+
+@pytest.fixture(scope="module")
+def environment(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("environment")
+    run(sys.executable, "-m", "venv", ".", cwd=folder)
+    yield folder
+    shutil.rmtree(folder)
 
 
 @pytest.fixture(scope="module", params=[wheel, repository])
-def command(request, tmp_path_factory):
-    home = tmp_path_factory.mktemp("installed")
+def command(request, environment, tmp_path_factory):
+    home = tmp_path_factory.mktemp("build")
     snapshot(home / "source")
-    url = request.param(home / "source")
-    run(sys.executable, "-m", "venv", "env", cwd=home)
-    pinned = ("--constraint", ROOT / "requirements.lock")
-    install = ("install", "--quiet", "--no-compile", *pinned, f"bpsplines[notebooks] @ {url}")
-    run(home / "env/bin/pip", *install, cwd=home)
-    shutil.rmtree(home / "source")
-    yield home / "env/bin/bpsplines"
+    requirement = f"bpsplines[notebooks] @ {request.param(home / 'source')}"
+    pip, pinned = environment / "bin/pip", ("--constraint", ROOT / "requirements.lock")
+    run(pip, "install", "--quiet", "--no-compile", *pinned, requirement, cwd=home)
     shutil.rmtree(home)
+    yield environment / "bin/bpsplines"
+    run(pip, "uninstall", "--quiet", "--yes", "bpsplines", cwd=environment)
 
 
 def test_smooth_works_when_installed(command, tmp_path):
