@@ -123,6 +123,7 @@ def test_times_come_back_in_the_zone_they_were_given_in():
     dated = bp.fit_groups(table.assign(time=dose + pd.to_timedelta(table["time"], "h")), n_jobs=1)
     row = dated.summary().iloc[0]
     assert str(row["start"]) == str(dated.curves()["time"][0]) == "2024-06-01 08:00:00+02:00"
+    assert row["peak_location"].microsecond == 0
     assert dose < row["peak_location"] < dose + pd.Timedelta(hours=5)
 
 

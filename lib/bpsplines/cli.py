@@ -1,6 +1,7 @@
 """The ``bpsplines`` command."""
 
 import argparse
+import logging
 import signal
 import sys
 from collections.abc import Sequence
@@ -59,6 +60,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         return args.run(args) or 0
     except KeyboardInterrupt:
+        logging.getLogger("asyncio").disabled = True  # it would report the cell that was cut short
         print("bpsplines: interrupted", file=sys.stderr)
         return 130
     except Exception as error:

@@ -12,7 +12,7 @@ import numpy as np
 from .diagnostics import ConvergenceWarning
 from .fit import fit
 from .parallel import parallel_map
-from .posterior import Estimate, Posterior
+from .posterior import Posterior
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -239,7 +239,7 @@ def _outcome(work: tuple[Group, bool], level: float, options: dict[str, Any]) ->
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             post = fit(group.x, group.y, sd=group.sd, **options)
         row = _row(post, level)
-        grid = post.grid(min(max(2 * row["n"], 100), 1000))
+        grid = _legible(post.grid(min(max(2 * row["n"], 100), 1000)), post)
         curve = (grid, post.mean(grid), *post.band(grid, level))
     except (ValueError, ArithmeticError) as error:
         complete = group.x.notna().to_numpy() & group.y.notna().to_numpy()
@@ -250,9 +250,17 @@ def _outcome(work: tuple[Group, bool], level: float, options: dict[str, Any]) ->
     return Outcome(row, curve, post if keep else None)
 
 
+def _legible(x: np.ndarray, post: Posterior) -> np.ndarray:
+    """Times to the nearest second, if that is negligible: spreadsheets garble microseconds."""
+    if x.dtype.kind != "M" or np.ptp(post.grid(2)) < np.timedelta64(3, "h"):
+        return x
+    return (x + np.timedelta64(500, "ms")).astype("datetime64[s]").astype(x.dtype)
+
+
 def _row(post: Posterior, level: float) -> dict[str, Any]:
     x = post.x
-    estimates: list[Estimate] = [post.area(level=level), *post.peak(level)]
+    height, location = post.peak(level)
+    estimates = (post.area(level=level), height, _legible(np.array(location), post))
     values = (
         *(len(x), post.dropped, x[0], x[-1]),
         *(value for estimate in estimates for value in estimate),

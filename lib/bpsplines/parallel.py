@@ -37,6 +37,8 @@ def parallel_map(
     """
     from tqdm import tqdm
 
+    if n_jobs == 0:
+        raise ValueError("the number of jobs must be at least 1, or -1 for all cores")
     work = list(items)
     screen = _screen() if progress else None
     results = _results(function, work, n_jobs)
