@@ -113,7 +113,9 @@ def test_several_columns_or_none_may_define_the_groups():
     table = profiles("a", "a").assign(area=np.repeat([1, 2], 11)).set_index("subject")
     crossed = bp.fit_groups(table, by=["subject", "area"], n_jobs=1)
     assert list(crossed) == [("a", 1), ("a", 2)]
-    assert list(crossed.summary()["by_area"]) == [1, 2]
+    assert (
+        list(crossed.summary()["by_area"]) == list(crossed.curves()["by_area"].unique()) == [1, 2]
+    )
     assert len(bp.fit_groups(table, by=None)[None].x) == 22
 
 

@@ -1,6 +1,7 @@
 """The ``bpsplines`` command."""
 
 import argparse
+import io
 import logging
 import signal
 import sys
@@ -52,6 +53,8 @@ def _cause(error: Exception) -> str:
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status. A failure is one line on standard error."""
     args = _parser().parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a name that it cannot show is no failure
+        sys.stdout.reconfigure(errors="backslashreplace")
     # jsonschema, under nbformat, would import this to check web addresses, of which notebooks'
     # schema has none. Building its grammars takes longer than all the runner's other imports.
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]

@@ -179,7 +179,7 @@ class GroupFits(Mapping[Hashable, Posterior]):
 
         for place, name in enumerate(self.by):
             labels = pd.Series([group.label[place] for group in self.groups])
-            title = f"by_{name}" if name in table.columns else name
+            title = f"by_{name}" if name in (*_COLUMNS, *_CURVE, *table.columns) else name
             table.insert(place, title, labels.repeat(repeats).array)
         return table
 
@@ -241,12 +241,13 @@ def _outcome(work: tuple[Group, bool], level: float, options: dict[str, Any]) ->
         row = _row(post, level)
         grid = _legible(post.grid(min(max(2 * row["n"], 100), 1000)), post)
         curve = (grid, post.mean(grid), *post.band(grid, level))
-    except (ValueError, ArithmeticError) as error:
+    except Exception as error:  # whatever one group does, the others' results are wanted
+        reason = str(error) if isinstance(error, ValueError) else repr(error)
         complete = group.x.notna().to_numpy() & group.y.notna().to_numpy()
         if group.sd is not None:
             complete &= group.sd.notna().to_numpy()
         counts = {"n": int(complete.sum()), "dropped": int((~complete).sum())}
-        return Outcome(counts | {"converged": False, "error": str(error)})
+        return Outcome(counts | {"converged": False, "error": reason})
     return Outcome(row, curve, post if keep else None)
 
 

@@ -60,6 +60,7 @@ SAVED = {
     "empty last column": CLEAN.replace("\n", ",\n"),
     "notes, some left off": CLEAN.replace("conc", "conc,note").replace("0,0", '0,0,"a,\nb"'),
     "a comment in an unread column": CLEAN.replace("conc", "conc,note") + ",,,checked\n",
+    "a note that says average": CLEAN.replace("conc", "conc,note").replace(".25", ".25,average"),
     "columns reordered": "conc,time,subject\n0,0,007\n1234.5,0.5,007\n-7.25,2,NA",
 }
 

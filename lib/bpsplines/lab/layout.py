@@ -23,7 +23,7 @@ HEADER_WITHIN = 200  # rows from the top
 _SEPARATORS = (",", ";", "\t", "|", " ")
 _UNCLOSED = "a quotation mark is not closed, and hides later rows"
 _TOTAL = re.compile(
-    r"((grand|sub) ?)?(totals?|sum|summe|gesamt|mean|average|avg|median|sd|stdev)\W*", re.IGNORECASE
+    r"((grand|sub) ?)?(totals?|sum|summe|gesamt|mean|average|avg|median)\W*", re.IGNORECASE
 )
 
 
@@ -173,9 +173,9 @@ def _swallows_rows(cell: str, header: _Header) -> bool:
 def _refuse_totals(last: list[tuple[int, list[str]]], header: _Header) -> None:
     """A total below the data would pass for a measurement. A group called "total" recurs."""
     for number, row in last[-5:]:
-        for place, cell in enumerate(row):
-            if _TOTAL.fullmatch(cell.strip()) and sum(r[place] == cell for _, r in last) == 1:
-                raise ValueError(
-                    f"row {number}, column {shown(header.cells[place])}: {shown(cell)} marks a "
-                    "row of totals, not a measurement; delete the row"
-                )
+        place, cell = next(((i, cell) for i, cell in enumerate(row) if cell.strip()), (0, ""))
+        if _TOTAL.fullmatch(cell.strip()) and sum(other[place] == cell for _, other in last) == 1:
+            raise ValueError(
+                f"row {number}, column {shown(header.cells[place])}: {shown(cell)} marks a row of "
+                "totals, not a measurement; delete the row"
+            )
