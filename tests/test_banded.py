@@ -17,9 +17,10 @@ from bpsplines.problem import prepare
 
 @numba.njit
 def solve(rows, noise, penalty, pivots, normal, out, totals):
-    view(totals)[0] = banded.eliminate(rows, noise, penalty, pivots)
+    reach = pivots.shape[1] - 3
+    view(totals)[0] = banded.eliminate(reach, rows, noise, penalty, pivots)
     view(totals)[1] = banded.log_determinant(pivots, penalty)
-    banded.draw(pivots, penalty, normal, out)
+    banded.draw(reach, pivots, penalty, normal, out)
 
 
 def run(problem, tau, weights, normal, ridge=0.0):

@@ -66,11 +66,13 @@ def measure(draws: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     for first in range(0, count, batch):
         part = draws[first : first + batch]
         split = np.concatenate([part[..., :half], part[..., -half:]], axis=1)
+        finite = np.isfinite(split).all(axis=(1, 2))
+        split[~finite] = 0
         with np.errstate(all="ignore"):
             scores, median = _normal_scores(split)
             folded, _ = _normal_scores(np.abs(split - median))
             found = np.fmax(_r_hat(scores), _r_hat(folded)), _ess(scores)
-        finite, fixed = np.isfinite(split).all(axis=(1, 2)), ~scores.any(axis=(1, 2))
+        fixed = ~scores.any(axis=(1, 2))
         r_hats[first : first + batch] = np.where(finite, np.where(fixed, 1, found[0]), np.inf)
         sizes[first : first + batch] = np.where(finite, np.where(fixed, split[0].size, found[1]), 0)
     return r_hats, sizes
@@ -87,17 +89,24 @@ def _normal_scores(split: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Replace each quantity's draws by the normal scores of their ranks; give its median too."""
     flat = split.reshape(len(split), -1)
     size, scores = flat.shape[1], np.empty(flat.size)
-    order = np.argsort(flat, axis=1) + np.arange(0, flat.size, size)[:, None]
-    ranked, table = flat.ravel()[order], normal_quantiles(size)
+    # A sort is several times faster than an argsort, so each draw's last bits carry its place.
+    mask = 2 ** (size - 1).bit_length() - 1
+    keys = (flat - flat[:, :1] + 0.0).view(np.int64)  # adding 0.0 turns -0.0 into 0.0
+    keys &= ~mask
+    keys |= np.arange(size)
+    keys.view(float).sort(axis=1)
+    order = (keys & mask) + np.arange(0, flat.size, size)[:, None]
+    keys |= mask
+    table = normal_quantiles(size)
     scores[order] = table[::2]
     # Equal draws share their mean rank. The two middle ones always tie once folded.
-    row, first = np.divmod(np.flatnonzero(ranked[:, 1:] == ranked[:, :-1]), size - 1)
+    row, first = np.divmod(np.flatnonzero(keys[:, 1:] == keys[:, :-1]), size - 1)
     if len(row):
-        opens = np.r_[True, np.diff(row * size + first) > 1]
+        opens = np.diff(row * size + first, prepend=-2) > 1
         run = np.cumsum(opens) - 1
         shared = table[2 * first[opens] + np.bincount(run)][run]
         scores[order[row, first]] = scores[order[row, first + 1]] = shared
-    median = (ranked[:, size // 2 - 1] + ranked[:, size // 2]) / 2
+    median = flat.ravel()[order[:, size // 2 - 1 : size // 2 + 1]].mean(axis=1)
     return scores.reshape(split.shape), median[:, None, None]
 
 
@@ -111,7 +120,8 @@ def _r_hat(scores: np.ndarray) -> np.ndarray:
 def _ess(scores: np.ndarray) -> np.ndarray:
     """Geyer's initial monotone sequence, over all chains."""
     _, chains, length = scores.shape
-    means, padded = scores.mean(axis=2, keepdims=True), 2 ** (2 * length - 1).bit_length()
+    means = scores.mean(axis=2, keepdims=True)
+    padded = min(odd * 2 ** ((2 * length - 1) // odd).bit_length() for odd in (1, 3, 5, 9))
     spectrum = np.fft.rfft(scores - means, padded).view(float)
     power = np.einsum("qcf,qcf->qf", spectrum, spectrum)
     covariance = np.fft.irfft(power[:, ::2] + power[:, 1::2])[:, :length] / (chains * length)

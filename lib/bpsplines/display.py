@@ -33,7 +33,7 @@ def summary(post: Posterior, level: float) -> pd.DataFrame:
     r_hats, sizes = measure(np.reshape(draws, (-1, *post.trace["sigma"].shape)))
     rows = {name: [*estimates[name], r_hats[i], sizes[i]] for i, name in enumerate(estimates)}
     blank = [np.nan] * 4
-    rows["curve_and_parameters"] = [*blank[:3], post.diagnostics.r_hat, post.diagnostics.ess]
+    rows["convergence"] = [*blank[:3], post.diagnostics.r_hat, post.diagnostics.ess]
     rows["residual_correlation"] = [post.residual_correlation, *blank]
     rows["points"], rows["dropped"] = [len(post._data.x), *blank], [post.dropped, *blank]
     columns = ["value", "lower", "upper", "r_hat", "ess"]
@@ -50,7 +50,7 @@ def html(post: Posterior) -> str:
     title, size, status = map(escape, headline(post))
     if not post.converged:
         status = f'<b style="color:#D55E00">{status}</b>'
-    table = post.summary().drop(["curve_and_parameters", "points", "dropped"])
+    table = post.summary().drop(["convergence", "points", "dropped"])
     cells = table[["value", "lower", "upper"]].map(_cell)
     cells.columns = ["value", "2.5%", "97.5%"]
     cells["R-hat"] = table["r_hat"].map("{:.3f}".format, na_action="ignore")

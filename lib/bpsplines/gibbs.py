@@ -6,7 +6,6 @@ import numpy as np
 
 from ._kernel import conditionals, paper_chain
 from ._kernel.banded import no_penalty
-from ._kernel.collapsed import factored
 from ._kernel.lanes import LANES
 from ._kernel.paper_chain import FIRST_LAMBDA, LOG_B, LOG_TAU, LOG_TAU_LAMBDA, NU, Model, Trace
 from .basis import difference_stencil
@@ -113,11 +112,15 @@ def build_model(problem: Problem, prior: Prior, omega: float, ridge: float, meth
 
 def workspace(model: Model, order: int) -> paper_chain.Work:
     size, width, _ = model.rows.values.shape
-    penalty = no_penalty(size, width - 3)
-    penalty.values[order:, 1 : order + 2] = difference_stencil(order)[:, None]
+
+    def factored() -> paper_chain.Factored:
+        penalty = no_penalty(size, width - 3)
+        penalty.values[order:, 1 : order + 2] = difference_stencil(order)[:, None]
+        return paper_chain.Factored(penalty, np.empty_like(penalty.values), np.zeros((1, LANES)))
+
     return paper_chain.Work(
-        current=factored(penalty),
-        proposed=factored(penalty),
+        current=factored(),
+        proposed=factored(),
         candidate=np.zeros((model.moves.shape[1], LANES)),
         steps=np.ones((len(model.moves), LANES)),
         noise=np.zeros((1, LANES)),

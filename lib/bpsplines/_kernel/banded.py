@@ -61,10 +61,14 @@ def absorb(reach: int, triangle: np.ndarray, row: np.ndarray, start: int, weight
     return weight * row[reach + 1] * row[reach + 1]
 
 
-@inline
-def _eliminate(
+@inner
+def eliminate(
     reach: int, rows: Rows, noise: np.ndarray, penalty: Penalty, out: np.ndarray
 ) -> Lanes:
+    """Write each coefficient's pivot row to `out`; return the least penalised sum of squares.
+
+    With no penalty, `out` is the same data as K rows. A constant `reach` unrolls the loops.
+    """
     data, precision, pivots = view(rows.values), view(noise), view(out)
     rough, ridge = view(penalty.values), view(penalty.ridge)
     triangle, row = scratch(SIDE, SIDE), scratch(1, SIDE)[0]
@@ -95,24 +99,10 @@ def _eliminate(
     return misfit
 
 
-@inner
-def eliminate(rows: Rows, noise: np.ndarray, penalty: Penalty, out: np.ndarray) -> Lanes:
-    """Write each coefficient's pivot row to `out`; return the least penalised sum of squares.
-
-    With no penalty, `out` is the same data as K rows.
-    """
-    reach = out.shape[1] - 3
-    if reach == 3:
-        return _eliminate(3, rows, noise, penalty, out)
-    if reach == 4:
-        return _eliminate(4, rows, noise, penalty, out)
-    return _eliminate(reach, rows, noise, penalty, out)
-
-
 @entry
 def compress(rows: Rows, penalty: Penalty, out: np.ndarray, misfit: np.ndarray) -> None:
     """`eliminate` for Python: `misfit` (1, LANES) gives the noise precision, takes the result."""
-    view(misfit)[0] = eliminate(rows, misfit, penalty, out)
+    view(misfit)[0] = eliminate(out.shape[1] - 3, rows, misfit, penalty, out)
 
 
 @inner
@@ -130,10 +120,18 @@ def log_determinant(pivots: np.ndarray, penalty: Penalty) -> Lanes:
     return total + log(product)
 
 
-@inline
-def _draw(
+DRAW, MEAN, ENERGY = range(3)
+
+
+@inner
+def draw(
     reach: int, pivots: np.ndarray, penalty: Penalty, normal: np.ndarray, out: np.ndarray
 ) -> None:
+    """Turn standard normals (K, LANES) into a draw of the coefficients.
+
+    `out` (3, K, LANES) takes the DRAW, the conditional MEAN, and the ENERGY of each difference:
+    its square times its weight.
+    """
     pivot, rough, noise, result = view(pivots), view(penalty.values), view(normal), view(out)
     before = scratch(2, SIDE)  # the last coefficients drawn, and their conditional means
     for j in range(reach):
@@ -153,25 +151,6 @@ def _draw(
             result[i, k] = before[i, 0] = trend + difference
 
 
-DRAW, MEAN, ENERGY = range(3)
-
-
-@inner
-def draw(pivots: np.ndarray, penalty: Penalty, normal: np.ndarray, out: np.ndarray) -> None:
-    """Turn standard normals (K, LANES) into a draw of the coefficients.
-
-    `out` (3, K, LANES) takes the DRAW, the conditional MEAN, and the ENERGY of each difference:
-    its square times its weight.
-    """
-    reach = pivots.shape[1] - 3
-    if reach == 3:
-        _draw(3, pivots, penalty, normal, out)
-    elif reach == 4:
-        _draw(4, pivots, penalty, normal, out)
-    else:
-        _draw(reach, pivots, penalty, normal, out)
-
-
 @inner
 def add_squares(rows: Rows, coefficients: np.ndarray, out: np.ndarray) -> None:
     """Add each row's weighted squared residual to its cell of `out` (cells, LANES)."""
@@ -185,7 +164,7 @@ def add_squares(rows: Rows, coefficients: np.ndarray, out: np.ndarray) -> None:
             total[rows.cell[r]] += data[r, 0] * residual * residual
 
 
-@inline
+@inner
 def differentiate(
     reach: int, pivots: np.ndarray, penalty: Penalty, tau: Lanes, out: np.ndarray
 ) -> None:

@@ -10,7 +10,8 @@ import numpy as np
 from numpy.random import Generator
 
 from .compiler import inner
-from .variates import accepts, choose, gamma, log_add, log_gamma
+from .metropolis import accepts
+from .variates import choose, gamma, log_add, log_gamma
 
 MIXTURE, PRINTED, HYPERPRIOR = range(3)  # a gamma prior is a mixture of one
 

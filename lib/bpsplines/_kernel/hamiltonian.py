@@ -4,22 +4,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .collapsed import adopt
 from .compiler import inner
-from .curvature import Curvature, Evidence, log_posterior
+from .curvature import Curvature, Evidence, log_posterior, redraw_tau
 from .lanes import LANES, Lanes, exp, if_less, spread, view
+from .metropolis import adopt
 from .variates import Generators, fill_normal
 
-POSITION, GRADIENT = range(2)
-DENSITY, STEP, ACCEPTANCE, _SIZE = range(4)
+POSITION, GRADIENT, _MOMENTUM = range(3)
+DENSITY, STEP, _CHANCE, _SIZE = range(4)
 
 
 class Particle(NamedTuple):
     point: np.ndarray  # (2, parameters, LANES) POSITION and GRADIENT
-    status: np.ndarray  # (4, LANES) DENSITY, STEP, the last ACCEPTANCE probability, work space
+    status: np.ndarray  # (4, LANES) DENSITY, STEP, and work space
     metric: np.ndarray  # (parameters, parameters) a square root of the target's covariance
-    trial: np.ndarray  # as `point`
-    momentum: np.ndarray  # (parameters, LANES)
+    trial: np.ndarray  # as `point`, and the _MOMENTUM
 
 
 @inner
@@ -42,28 +41,37 @@ def _kinetic(momentum: np.ndarray) -> Lanes:
 
 @inner
 def glide(
-    rngs: Generators, prior: Curvature, data: Evidence, particle: Particle, leaps: int
+    rngs: Generators, prior: Curvature, data: Evidence, particle: Particle, leaps: int, gain: float
 ) -> None:
-    """Follow a trajectory, and accept its end or not. The metric must be symmetric."""
-    status, trial, momentum = view(particle.status), view(particle.trial), view(particle.momentum)
-    fill_normal(rngs, LANES, particle.momentum)
+    """Follow a trajectory of about `leaps` steps, and accept its end or not.
+
+    `gain` nudges each lane's step toward three quarters accepted. The metric must be symmetric.
+    """
+    status, trial, momentum = (
+        view(particle.status),
+        view(particle.trial),
+        view(particle.trial[_MOMENTUM]),
+    )
+    fill_normal(rngs, LANES, particle.trial[_MOMENTUM])
     for lane in range(LANES):  # some short steps, for the places where the target is stiff
         particle.status[_SIZE, lane] = particle.status[STEP, lane] * (0.4 + rngs[lane].random())
-    for i in range(len(momentum)):
-        trial[POSITION, i] = view(particle.point)[POSITION, i]
-        trial[GRADIENT, i] = view(particle.point)[GRADIENT, i]
+    for part in POSITION, GRADIENT:
+        for i in range(len(momentum)):
+            trial[part, i] = view(particle.point)[part, i]
     size, density = status[_SIZE], status[DENSITY]
     before = density - _kinetic(momentum)
-    for leap in range(leaps):
+    for leap in range(1 + int(leaps * (0.4 + rngs[0].random()))):
         _add_product(particle.metric, trial[GRADIENT], size if leap else 0.5 * size, momentum)
         _add_product(particle.metric, momentum, size, trial[POSITION])
         density = log_posterior(prior, data, particle.trial[POSITION], particle.trial[GRADIENT])
     _add_product(particle.metric, trial[GRADIENT], 0.5 * size, momentum)
-    gain = density - _kinetic(momentum) - before
-    status[ACCEPTANCE] = if_less(gain, 0.0, exp(gain), if_less(gain, np.inf, 1.0, 0.0))
+    ratio = density - _kinetic(momentum) - before
+    status[_CHANCE] = if_less(ratio, 0.0, exp(ratio), if_less(ratio, np.inf, 1.0, 0.0))
+    status[STEP] *= exp(gain * (status[_CHANCE] - 0.75))
 
     for lane in range(LANES):
-        particle.status[_SIZE, lane] = rngs[lane].random() < particle.status[ACCEPTANCE, lane]
+        passed = rngs[lane].random() < particle.status[_CHANCE, lane]
+        particle.status[_SIZE, lane] = passed and redraw_tau(rngs[lane], data, lane)
     accepted = particle.status[_SIZE:]
     adopt(accepted, particle.trial[POSITION], particle.point[POSITION])
     adopt(accepted, particle.trial[GRADIENT], particle.point[GRADIENT])

@@ -7,12 +7,12 @@ import numpy as np
 from numpy.random import Generator
 
 from . import conditionals as c
-from .banded import DRAW, ENERGY, MEAN, Penalty, Rows, add_squares, draw, eliminate
-from .collapsed import Factored, adopt, adopt_system, decide, log_evidence
+from .banded import DRAW, ENERGY, MEAN, Penalty, Rows, add_squares, draw, eliminate, log_determinant
 from .compiler import entry, inner
-from .lanes import LANES, exp, if_less, spread, view
+from .lanes import LANES, Lanes, exp, if_less, spread, view
+from .metropolis import accepts, adopt, decide, stride
 from .multipliers import draw_in_turn, draw_locally
-from .variates import Generators, accepts, fill_normal, stride
+from .variates import Generators, fill_normal
 
 # The rows of a chain's state (FIRST_LAMBDA + differences, LANES).
 LOG_TAU, LOG_B, NU, LOG_TAU_LAMBDA, FIRST_LAMBDA = range(5)
@@ -27,6 +27,14 @@ class Model(NamedTuple):
     omega: float  # 0 when the penalty does not adapt
     ridge: float
     moves: np.ndarray  # (moves, state rows) directions of collapsed steps; none in the paper
+
+
+class Factored(NamedTuple):
+    """A penalty, and the data eliminated against it."""
+
+    penalty: Penalty
+    pivots: np.ndarray  # (K, reach + 3, LANES)
+    score: np.ndarray  # (1, LANES) log posterior of the precisions, up to a constant
 
 
 class Work(NamedTuple):
@@ -65,9 +73,18 @@ def _set_precisions(model: Model, state: np.ndarray, noise: np.ndarray, penalty:
 
 
 @inner
-def _score(model: Model, state: np.ndarray, noise: np.ndarray, system: Factored) -> None:
+def _eliminate(model: Model, state: np.ndarray, noise: np.ndarray, system: Factored) -> Lanes:
     _set_precisions(model, state, noise, system.penalty)
-    view(system.score)[0] = log_evidence(model.rows, noise, system)
+    reach = system.pivots.shape[1] - 3
+    if reach == 3:  # cubic splines, unrolled
+        return eliminate(3, model.rows, noise, system.penalty, system.pivots)
+    return eliminate(reach, model.rows, noise, system.penalty, system.pivots)
+
+
+@inner
+def _score(model: Model, state: np.ndarray, noise: np.ndarray, system: Factored) -> None:
+    misfit = _eliminate(model, state, noise, system)
+    view(system.score)[0] = -0.5 * (misfit + log_determinant(system.pivots, system.penalty))
     for lane in range(LANES):
         system.score[0, lane] += (
             model.points / 2 * state[LOG_TAU, lane]
@@ -106,7 +123,11 @@ def _collapsed_step(
         ratio = accepted[0, lane] + work.proposed.score[0, lane] - work.current.score[0, lane]
         accepted[0, lane] = decide(rngs[lane], ratio, work.steps[move], lane, gain)
     adopt(accepted, candidate, state)
-    adopt_system(accepted, work.proposed, work.current)
+    proposed, current = work.proposed, work.current
+    adopt(accepted, proposed.penalty.ridge, current.penalty.ridge)
+    for k in range(len(current.pivots)):
+        adopt(accepted, proposed.pivots[k], current.pivots[k])
+        adopt(accepted, proposed.penalty.values[k][:1], current.penalty.values[k][:1])
 
 
 @inner
@@ -174,17 +195,23 @@ def run(
 ) -> None:
     """Advance `state` through the burn-in, then fill `trace`."""
     chains, draws, size = trace.coefficients.shape
-    moves, log_lambda = len(model.moves), state[FIRST_LAMBDA:]
+    moves, log_lambda, reach = (
+        len(model.moves),
+        state[FIRST_LAMBDA:],
+        model.rows.values.shape[1] - 3,
+    )
     energy = work.theta[ENERGY][-len(log_lambda) :]
     for sweep in range(burn_in + draws):
         if moves:
             gain = 1 / math.sqrt(4 + sweep / moves) if sweep < burn_in else 0.0
             _collapsed_step(rngs, model, state, work, sweep % moves, gain)
         else:
-            _set_precisions(model, state, work.noise, work.current.penalty)
-            eliminate(model.rows, work.noise, work.current.penalty, work.current.pivots)
+            _eliminate(model, state, work.noise, work.current)
         fill_normal(rngs, chains, work.random[0])
-        draw(work.current.pivots, work.current.penalty, work.random[0], work.theta)
+        if reach == 3:
+            draw(3, work.current.pivots, work.current.penalty, work.random[0], work.theta)
+        else:
+            draw(reach, work.current.pivots, work.current.penalty, work.random[0], work.theta)
         for lane in range(LANES):
             work.spare[0, lane] = model.misfit[lane]
         add_squares(model.rows, work.theta[DRAW], work.spare)

@@ -1,4 +1,4 @@
-"""The chain for `fit`: the prior's parameters with the curve integrated out, then curve and noise."""
+"""The chain for `fit`: the prior's parameters, curve integrated out; then curve and noise."""
 
 import math
 from typing import NamedTuple
@@ -6,22 +6,31 @@ from typing import NamedTuple
 import numpy as np
 
 from .banded import DRAW, MEAN, Penalty, Rows, add_squares, draw, eliminate
-from .collapsed import decide
-from .compiler import entry, inner
+from .compiler import entry, inner, pasted
 from .curvature import (
     FREEDOM,
+    LEAST_TAU,
+    LENGTH,
     LEVEL,
-    MISFIT,
     OUTSIDE,
+    REACH,
+    TAU,
     Curvature,
     Evidence,
     log_level_prior,
     log_posterior,
+    redraw_tau,
 )
-from .hamiltonian import ACCEPTANCE, DENSITY, GRADIENT, POSITION, STEP, Particle, glide
+from .hamiltonian import DENSITY, GRADIENT, POSITION, Particle, glide
 from .lanes import LANES, view
+from .metropolis import accepts, decide, stride
 from .stretches import NoisePrior, draw_precisions
-from .variates import Generators, accepts, fill_normal, gamma, log_gamma, stride
+from .variates import Generators, fill_normal, gamma
+
+# The rows of `Chains.status`: the count and the sum of the free noise precisions; the size of a
+# step between variants; the log density before one.
+_FREE, _FREE_SUM, _HOP, _BEFORE = range(4)
+_SPARE = 3  # the row of `Chains.theta` for normals, and then for the cells' squares
 
 
 class Variants(NamedTuple):
@@ -34,7 +43,7 @@ class Variants(NamedTuple):
 
 
 class Chains(NamedTuple):
-    """The model, and the state of four chains. Noise precisions are relative to their mean tau."""
+    """The model, and the state of four chains."""
 
     prior: Curvature
     noise_prior: NoisePrior
@@ -42,140 +51,137 @@ class Chains(NamedTuple):
     data: Evidence
     particle: Particle
     variant: np.ndarray  # (2, LANES) each chain's; and the one before a proposal
-    reach: np.ndarray  # (LANES,) of a step between variants
-    precision: np.ndarray  # (cells, LANES)
-    free: np.ndarray  # (2, LANES) count and sum of the free precisions
-    cells: Rows  # the variant of each chain
+    status: np.ndarray  # (4, LANES)
+    precision: np.ndarray  # (cells, LANES) of the noise, relative to their geometric mean tau
+    cells: Rows  # the rows of each chain's variant
     unpenalised: Penalty
-    normal: np.ndarray  # (K, LANES)
-    theta: np.ndarray  # (3, K, LANES), as `draw` fills it
-    spare: np.ndarray  # (1, LANES)
-    squares: np.ndarray  # (cells, LANES)
+    theta: np.ndarray  # (4, K, LANES), as `draw` fills it, and _SPARE
     work: np.ndarray  # for `draw_precisions`, and two more rows
 
 
 class Trace(NamedTuple):
     points: np.ndarray  # (LANES, iterations, 2, parameters) position and gradient
-    coefficients: np.ndarray  # (LANES, a multiple of iterations, K)
+    coefficients: np.ndarray  # (LANES, draws, K), the same number of draws each iteration
     noise: np.ndarray  # (LANES, draws, 2 + cells) tau, the variant, the relative precisions
     mean: np.ndarray  # (K,) sum of the conditional means
 
 
 @inner
-def _evaluate(chains: Chains) -> None:
-    point, status = chains.particle.point, view(chains.particle.status)
-    status[DENSITY] = log_posterior(chains.prior, chains.data, point[POSITION], point[GRADIENT])
-
-
-@inner
-def _gather(chains: Chains) -> None:
-    rows, values = chains.variants.rows, chains.cells.values
-    for r in range(values.shape[0]):
-        for j in range(values.shape[1]):
+def _evaluate(chains: Chains, new_variant: bool, new_noise: bool) -> None:
+    """Bring the pivots, the density and its gradient up to date."""
+    data, variants, values, point = (
+        chains.data,
+        chains.variants,
+        chains.cells.values,
+        chains.particle.point,
+    )
+    if new_variant:
+        for r in range(values.shape[0]):
+            for j in range(values.shape[1]):
+                for lane in range(LANES):
+                    values[r, j, lane] = variants.rows[chains.variant[0, lane], r, j]
+    if new_variant or new_noise:  # fold the cells into K rows
+        folded = eliminate(
+            REACH, chains.cells, chains.precision, chains.unpenalised, data.rows.values
+        )
+        view(data.extra)[OUTSIDE] = folded
+        for cell in range(len(chains.precision)):
             for lane in range(LANES):
-                values[r, j, lane] = rows[chains.variant[0, lane], r, j]
+                own = variants.misfit[chains.variant[0, lane], cell]
+                data.extra[OUTSIDE, lane] += chains.precision[cell, lane] * own
+    density = log_posterior(chains.prior, data, point[POSITION], point[GRADIENT])
+    view(chains.particle.status)[DENSITY] = density
 
 
-@inner
-def _refresh(chains: Chains) -> None:
-    """Fold the cells into K rows under each chain's noise, and evaluate."""
-    data, misfit = chains.data, chains.variants.misfit
-    folded = eliminate(chains.cells, chains.precision, chains.unpenalised, data.rows.values)
-    view(data.extra)[OUTSIDE] = folded
-    for cell in range(misfit.shape[1]):
-        for lane in range(LANES):
-            own = misfit[chains.variant[0, lane], cell]
-            data.extra[OUTSIDE, lane] += chains.precision[cell, lane] * own
-    _evaluate(chains)
-
-
-@inner
+@pasted
 def _move_correlation(rngs: Generators, chains: Chains, gain: float) -> None:
+    """A Metropolis step along the grid of correlations, at times into the other family."""
     variant, log_weight, family = chains.variant, chains.variants.log_weight, chains.variants.family
-    density = chains.particle.status[DENSITY]
+    density, hop = chains.particle.status[DENSITY], chains.status[_HOP]
     for lane in range(LANES):
         old = variant[1, lane] = variant[0, lane]
-        chains.spare[0, lane] = density[lane] + log_weight[old]
-        step = stride(rngs[lane])
-        place = old % family + int(math.copysign(1 + abs(step) * chains.reach[lane], step))
+        chains.status[_BEFORE, lane], step = density[lane] + log_weight[old], stride(rngs[lane])
+        place = old % family + int(math.copysign(1 + abs(step) * hop[lane], step))
         if 0 <= place < family:
             switch = rngs[lane].random() < 0.25
             variant[0, lane] = (place + (old // family + switch) * family) % len(log_weight)
-    _gather(chains)
-    _refresh(chains)
+    _evaluate(chains, np.bool_(True), np.bool_(False))
     for lane in range(LANES):
-        ratio = density[lane] + log_weight[variant[0, lane]] - chains.spare[0, lane]
+        ratio = density[lane] + log_weight[variant[0, lane]] - chains.status[_BEFORE, lane]
         moved = variant[0, lane] != variant[1, lane]
-        if not decide(rngs[lane], ratio if moved else -math.inf, chains.reach, lane, gain):
+        passed = decide(rngs[lane], ratio if moved else -math.inf, hop, lane, gain)
+        if not (passed and redraw_tau(rngs[lane], chains.data, lane)):
             variant[0, lane] = variant[1, lane]
-    _gather(chains)
-    _refresh(chains)
 
 
 @inner
-def _draw_curve(rngs: Generators, chains: Chains) -> None:
-    """Draw tau into `spare`, then the coefficients."""
-    extra = chains.data.extra
-    fill_normal(rngs, LANES, chains.normal)
+def _draw_curve(rngs: Generators, data: Evidence, theta: np.ndarray) -> None:
+    fill_normal(rngs, LANES, theta[_SPARE])
     for lane in range(LANES):
-        log_tau = log_gamma(rngs[lane], extra[FREEDOM, lane] / 2) - math.log(
-            extra[MISFIT, lane] / 2
-        )
-        chains.spare[0, lane], sigma = math.exp(log_tau), math.exp(-log_tau / 2)
-        for k in range(len(chains.normal)):
-            chains.normal[k, lane] *= sigma
-    draw(chains.data.pivots, chains.data.penalty, chains.normal, chains.theta)
+        redraw_tau(rngs[lane], data, lane)
+        for k in range(theta.shape[1]):
+            theta[_SPARE, k, lane] *= 1 / math.sqrt(data.extra[TAU, lane])
+    draw(REACH, data.pivots, data.penalty, theta[_SPARE], theta)
 
 
 @inner
 def _draw_noise(rngs: Generators, chains: Chains) -> bool:
-    """Redraw the cells' precisions given the curve. Return whether any chain's shape changed."""
-    cells, counts, level = (
-        len(chains.squares),
-        chains.noise_prior.counts,
-        chains.particle.point[POSITION, LEVEL],
+    """Redraw the cells' precisions given the curve. Return whether any chain's have changed."""
+    extra, status, theta, precision = (
+        chains.data.extra,
+        chains.status,
+        chains.theta,
+        chains.precision,
     )
-    squares, drawn, changed = chains.work[-1][:cells], chains.work[-2][:cells], False
+    cells, counts, changed = len(precision), chains.noise_prior.counts, False
+    level, squares, drawn = chains.particle.point[POSITION, LEVEL], chains.work[-1], chains.work[-2]
     for cell in range(cells):
         for lane in range(LANES):
-            chains.squares[cell, lane] = chains.variants.misfit[chains.variant[0, lane], cell]
-    add_squares(chains.cells, chains.theta[DRAW], chains.squares)
+            theta[_SPARE, cell, lane] = chains.variants.misfit[chains.variant[0, lane], cell]
+    add_squares(chains.cells, theta[DRAW], theta[_SPARE])
     for lane in range(LANES):
-        rng, tau = rngs[lane], chains.spare[0, lane]
+        rng, tau = rngs[lane], extra[TAU, lane]
         for cell in range(cells):
-            squares[cell] = chains.squares[cell, lane]
-        b = gamma(rng, chains.free[0, lane]) / (tau * chains.free[1, lane])
-        count, total = draw_precisions(rng, chains.noise_prior, squares, b, chains.work, drawn)
+            squares[cell] = theta[_SPARE, cell, lane]
+        b = gamma(rng, status[_FREE, lane]) / (tau * status[_FREE_SUM, lane])
+        count, total, headroom = draw_precisions(
+            rng, chains.noise_prior, squares, b, chains.work, drawn
+        )
         log_mean, flat = 0.0, True
         for cell in range(cells):
             log_mean += (counts[cell + 1] - counts[cell]) / counts[cells] * math.log(drawn[cell])
-            flat &= (
-                drawn[cell] == drawn[0]
-                and chains.precision[cell, lane] == chains.precision[0, lane]
-            )
-        if flat:
+            flat &= drawn[cell] == drawn[0] and precision[cell, lane] == precision[0, lane]
+        if flat or headroom < 1:
             continue
-        # The level is measured against the noise: keep the amplitude, and answer to its prior.
-        new, mean = level[lane] + (log_mean - math.log(tau)) / 2, math.exp(log_mean)
-        ratio = log_level_prior(new, chains.prior.tune) - log_level_prior(
-            level[lane], chains.prior.tune
-        )
-        ratio -= (counts[cells] - 2 - chains.data.extra[FREEDOM, lane]) * (new - level[lane])
+        # That draw left out the three priors that involve tau: the level's, which is measured
+        # against the noise; sigma's own; and the ridge in the gaps.
+        mean = math.exp(log_mean)
+        shift = math.log(mean / tau) / 2
+        ratio = log_level_prior(level[lane] + shift) - log_level_prior(level[lane])
+        ratio -= (counts[cells] - 2 - extra[FREEDOM, lane]) * shift
+        for k in range(theta.shape[1]):
+            ratio -= (
+                (mean - tau) / 2 * chains.data.penalty.ridge[k, lane] * theta[DRAW, k, lane] ** 2
+            )
         if accepts(rng, ratio):
-            level[lane], chains.free[0, lane], chains.free[1, lane] = new, count, total / mean
+            level[lane] += shift
+            status[_FREE, lane], status[_FREE_SUM, lane] = count, total / mean
+            extra[TAU, lane], extra[LEAST_TAU, lane], changed = mean, mean / headroom, True
             for cell in range(cells):
-                chains.precision[cell, lane] = drawn[cell] / mean
-            changed = True
+                precision[cell, lane] = drawn[cell] / mean
     return changed
 
 
-@inner
-def _record(chains: Chains, trace: Trace, index: int) -> None:
+@pasted
+def _record(chains: Chains, trace: Trace, iteration: int, index: int) -> None:
     for lane in range(LANES):
+        for i in range(trace.points.shape[3]):
+            for part in POSITION, GRADIENT:
+                trace.points[lane, iteration, part, i] = chains.particle.point[part, i, lane]
         for k in range(len(trace.mean)):
             trace.coefficients[lane, index, k] = chains.theta[DRAW, k, lane]
             trace.mean[k] += chains.theta[MEAN, k, lane]
-        trace.noise[lane, index, 0] = chains.spare[0, lane]
+        trace.noise[lane, index, 0] = chains.data.extra[TAU, lane]
         trace.noise[lane, index, 1] = chains.variant[0, lane]
         for cell in range(len(chains.precision)):
             trace.noise[lane, index, 2 + cell] = chains.precision[cell, lane]
@@ -191,44 +197,27 @@ def run(
     length, a variant, and room for the log posterior. With no leaps the parameters stay put.
     """
     particle, iterations = chains.particle, trace.points.shape[1]
+    correlated, yes, no = len(chains.variants.rows) > 1, np.bool_(True), np.bool_(False)
     for c in range(len(survey)):
         for lane in range(LANES):
-            particle.point[POSITION, 0, lane], particle.point[POSITION, 1, lane] = (
-                survey[c, 0, lane],
-                survey[c, 1, lane],
-            )
+            particle.point[POSITION, LEVEL, lane] = survey[c, 0, lane]
+            particle.point[POSITION, LENGTH, lane] = survey[c, 1, lane]
             chains.variant[0, lane] = int(survey[c, 2, lane])
-        if c == 0 or len(chains.variants.rows) > 1:
-            _gather(chains)
-            _refresh(chains)
-        else:
-            _evaluate(chains)
+        _evaluate(chains, correlated or c == 0, no)
         for lane in range(LANES):
             own = chains.variants.log_weight[chains.variant[0, lane]]
             survey[c, 3, lane] = particle.status[DENSITY, lane] + own
-    _gather(chains)
-    _refresh(chains)
+    _evaluate(chains, yes, no)
     for iteration in range(iterations):
         if leaps:
             rate = gain / math.sqrt(1 + iteration / 3)
-            glide(
-                rngs, chains.prior, chains.data, particle, 1 + int(leaps * (0.4 + rngs[0].random()))
-            )
-            for lane in range(LANES):
-                particle.status[STEP, lane] *= math.exp(
-                    rate * (particle.status[ACCEPTANCE, lane] - chains.prior.tune[10])
-                )
-            if len(chains.variants.rows) > 1:
+            glide(rngs, chains.prior, chains.data, particle, leaps, rate)
+            if correlated:
                 _move_correlation(rngs, chains, rate)
-            else:
-                _evaluate(chains)
-        for lane in range(LANES):
-            for i in range(trace.points.shape[3]):
-                for part in range(2):
-                    trace.points[lane, iteration, part, i] = particle.point[part, i, lane]
-        each = trace.coefficients.shape[1] // iterations
-        for i in range(each):
-            _draw_curve(rngs, chains)
-            _record(chains, trace, iteration * each + i)
+            _evaluate(chains, correlated, no)
+        draws = trace.coefficients.shape[1] // iterations
+        for i in range(draws):
+            _draw_curve(rngs, chains.data, chains.theta)
+            _record(chains, trace, iteration, iteration * draws + i)
             if i == 0 and len(chains.precision) > 1 and _draw_noise(rngs, chains):
-                _refresh(chains)
+                _evaluate(chains, no, yes)

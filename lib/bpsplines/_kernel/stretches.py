@@ -19,6 +19,7 @@ class NoisePrior(NamedTuple):
     counts: np.ndarray  # (cells + 1,) points before each cell
     profiles: np.ndarray  # (profiles, cells) relative precisions, with geometric mean 1
     log_profile: np.ndarray  # (profiles,) prior weight of each, with its gamma function
+    least: np.ndarray  # (profiles,) the least precision that each may multiply
     log_stretch: np.ndarray  # (cells + 1, cells + 1) likewise for cells i:j; -inf if barred
 
 
@@ -35,12 +36,18 @@ def draw_precisions(
     b: float,
     work: np.ndarray,
     out: np.ndarray,
-) -> tuple[int, float]:
-    """Write each cell's precision to `out`. Return the count and the sum of the free ones.
+) -> tuple[int, float, float]:
+    """Write each cell's precision to `out`. Return the count and the sum of the free ones,
+    and their ratio to the least allowed.
 
     `squares` (cells,) are the residuals'. `work` is (cells + 2, cells + profiles + 1).
     """
-    cells, profiles, counts, log_b = len(out), len(prior.profiles), prior.counts, math.log(b)
+    cells, profiles, counts, log_b = (
+        len(prior.counts) - 1,
+        len(prior.profiles),
+        prior.counts,
+        math.log(b),
+    )
     ways, last = work[0], work[cells + 1]  # log weight of all the ways to cut the first j cells
     ways[0] = 0.0
     for j in range(1, cells + 1):
@@ -68,7 +75,7 @@ def draw_precisions(
         )
         for i in range(cells):
             out[i] = tau * prior.profiles[chosen, i]
-        return 1, tau
+        return 1, tau, tau / prior.least[chosen]
 
     stop, stretches, summed = cells, 0, 0.0
     while stop:
@@ -79,12 +86,12 @@ def draw_precisions(
         for i in range(start, stop):
             out[i] = tau
         stop, stretches, summed = start, stretches + 1, summed + tau
-    return stretches, summed
+    return stretches, summed, math.inf
 
 
 @inner
 def _weighted(weights: np.ndarray, values: np.ndarray) -> float:
     total = 0.0
-    for i in range(len(values)):
+    for i in range(len(weights)):
         total += weights[i] * values[i]
     return total

@@ -6,7 +6,6 @@ import numpy as np
 from numpy.random import Generator
 
 from .compiler import inner
-from .lanes import LANES
 
 Generators = tuple[Generator, ...]  # one for each lane
 
@@ -55,20 +54,8 @@ def choose(rng: Generator, weights: np.ndarray) -> int:
 
 
 @inner
-def accepts(rng: Generator, log_ratio: float) -> bool:
-    """Metropolis's rule. A NaN is refused."""
-    return log_ratio >= 0 or rng.random() < math.exp(log_ratio)
-
-
-@inner
-def stride(rng: Generator) -> float:
-    """A symmetric step of size near 1. It avoids the tiny steps that a normal would waste."""
-    return (0.95 if rng.random() < 0.5 else -0.95) + 0.31 * rng.standard_normal()
-
-
-@inner
 def fill_normal(rngs: Generators, active: int, out: np.ndarray) -> None:
-    for lane in range(min(active, LANES)):
+    for lane in range(active):
         rng = rngs[lane]
         for k in range(len(out)):
             out[k, lane] = rng.standard_normal()

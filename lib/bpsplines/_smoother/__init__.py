@@ -1,0 +1,1 @@
+"""The parts of `fit`. docs/model.md states its model."""

@@ -1,0 +1,51 @@
+"""The data reduced for each of a grid of first-order autocorrelations."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._kernel.curvature import REACH
+from .._kernel.lanes import LANES
+from .._kernel.scan import scan_correlated
+from ..basis import Basis
+from ..observations import Observations
+from ..reduction import Spans, empty_triangles, triangle_rows
+
+GRID = np.linspace(-0.95, 2.575, 48)  # of atanh(correlation): from -0.74 to 0.99
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    """Standardised data at rising x. Ties have no order, so they enter as their mean."""
+
+    x: np.ndarray
+    y: np.ndarray
+    weights: np.ndarray
+
+    @classmethod
+    def of(cls, data: Observations) -> "Series":
+        x, (centre, scale) = data.x[data.order], data.standard
+        weights = np.broadcast_to(data.weights, x.shape)[data.order]
+        starts = np.flatnonzero(np.r_[True, np.diff(x) > 0])
+        totals = np.add.reduceat(weights, starts)
+        sums = np.add.reduceat(weights * (data.y[data.order] - centre) / scale, starts)
+        return cls(x[starts], sums / totals, totals)
+
+    def families(self) -> list[np.ndarray]:
+        """The lag from each point to the next: one step, or on uneven x also by distance."""
+        steps = np.diff(self.x)
+        lags = np.maximum(steps / np.median(steps), 1e-6)
+        return [np.ones(1)] if np.ptp(lags) < 0.2 else [np.ones(1), np.r_[1, lags]]
+
+    def reduce(
+        self, basis: Basis, correlations: np.ndarray, lags: np.ndarray
+    ) -> tuple[Spans, np.ndarray]:
+        """Scan for LANES correlations at once; return their log determinants too."""
+        links = np.empty((len(self.x), LANES))
+        links[:] = np.sign(correlations) * np.abs(correlations) ** lags[:, None]
+        triangles = empty_triangles(basis, REACH)
+        misfit, counts = np.zeros((len(triangles), LANES)), np.zeros(len(triangles), np.int64)
+        log_scale = np.zeros((1, LANES))
+        points = self.x, self.y, self.weights, links
+        scan_correlated(*points, basis.edges, basis.pieces, triangles, misfit, log_scale, counts)
+        return Spans(triangle_rows(triangles), misfit, counts), log_scale[0]

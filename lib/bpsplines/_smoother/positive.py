@@ -1,0 +1,30 @@
+"""Carry draws of a curve to the nearest curves that are nowhere negative."""
+
+import numpy as np
+
+from ..basis import Basis
+from ..sample import Sample
+
+
+def project(sample: Sample, basis: Basis, centre: float) -> Sample:
+    """Return draws with no negative coefficient, and so no negative value, and with no centre.
+
+    Merely cutting a draw off at zero would add area wherever the curve runs along zero. So it is
+    first lowered there, by at most one posterior sd, until the cut leaves its area as it was.
+    Draws that were never negative, and stretches far from zero, are left alone.
+    """
+    raw = sample.coefficients.reshape(-1, basis.size) + centre
+    negative, weights = raw < 0, basis.integrals(*basis.edges[[0, -1]])
+    direction = raw.std(axis=0) * np.minimum(2 * negative.mean(axis=0), 1)
+    bad = np.flatnonzero(negative.any(axis=1))
+    theta, depth = raw[bad], np.zeros(len(bad))
+    areas = np.maximum(theta @ weights, 0)
+    for _ in range(5):  # Newton's method on a convex function: it never overshoots
+        cut = np.maximum(theta - depth[:, None] * direction, 0)
+        give = (cut > 0) @ (weights * direction)
+        step = np.divide(cut @ weights - areas, give, np.zeros(len(bad)), where=give > 0)
+        depth = np.minimum(depth + step, 1)
+    drawn = raw.copy()
+    drawn[bad] = np.maximum(theta - depth[:, None] * direction, 0)
+    mean = np.maximum(sample.mean + centre + (drawn - raw).mean(axis=0), 0)
+    return Sample(mean, drawn.reshape(sample.coefficients.shape), sample.trace)
