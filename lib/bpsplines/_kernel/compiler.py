@@ -1,8 +1,11 @@
 """The numba settings that every compiled function shares."""
 
 import contextlib
+import functools
 import hashlib
-from collections.abc import Callable
+import signal
+import threading
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +30,33 @@ def entry(function: Callable[..., Any]) -> Any:
     compiled = numba.njit(error_model="numpy", nogil=True, no_cfunc_wrapper=True)(function)
     with contextlib.suppress(RuntimeError):
         compiled.enable_caching()
-    return compiled
+
+    @functools.wraps(function)
+    def call(*arguments: Any) -> None:
+        if not compiled.signatures:
+            compiled.compile(tuple(map(numba.typeof, arguments)))
+        with _signals_held():
+            compiled(*arguments)
+
+    return call
+
+
+@contextlib.contextmanager
+def _signals_held() -> Iterator[None]:
+    """Deliver Ctrl-C after the call: numba crashes if it arrives while unpacking a generator."""
+    held: list[int] = []
+    handlers = {}
+    if threading.current_thread() is threading.main_thread():
+        for number in signal.SIGINT, signal.SIGTERM:
+            if callable(signal.getsignal(number)):
+                handlers[number] = signal.signal(number, lambda number, _: held.append(number))
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+        for arrived in held:
+            signal.raise_signal(arrived)
 
 
 def inner(function: Callable[..., Any]) -> Any:

@@ -10,20 +10,20 @@ def project(sample: Sample, basis: Basis, centre: float) -> Sample:
     """Return draws with no negative coefficient, and so no negative value, and with no centre.
 
     Merely cutting a draw off at zero would add area wherever the curve runs along zero. So it is
-    first lowered there, by at most one posterior sd, until the cut leaves its area as it was.
-    Draws that were never negative, and stretches far from zero, are left alone.
+    first lowered there, by at most two posterior sds, until the cut leaves its area as it was.
+    Draws that were never negative, and stretches many sds above zero, are left alone.
     """
     raw = sample.coefficients.reshape(-1, basis.size) + centre
-    negative, weights = raw < 0, basis.integrals(*basis.edges[[0, -1]])
-    direction = raw.std(axis=0) * np.minimum(2 * negative.mean(axis=0), 1)
-    bad = np.flatnonzero(negative.any(axis=1))
+    weights, sd = basis.integrals(*basis.edges[[0, -1]]), raw.std(axis=0)
+    direction = sd * np.exp(-0.5 * (np.maximum(sample.mean + centre, 0) / (3 * sd)) ** 2)
+    bad = np.flatnonzero(raw.min(axis=1) < 0)
     theta, depth = raw[bad], np.zeros(len(bad))
     areas = np.maximum(theta @ weights, 0)
     for _ in range(5):  # Newton's method on a convex function: it never overshoots
         cut = np.maximum(theta - depth[:, None] * direction, 0)
         give = (cut > 0) @ (weights * direction)
-        step = np.divide(cut @ weights - areas, give, np.zeros(len(bad)), where=give > 0)
-        depth = np.minimum(depth + step, 1)
+        step = np.divide(cut @ weights - areas, give, np.zeros(len(bad)), where=give > 1e-100)
+        depth = np.minimum(depth + step, 2)
     drawn = raw.copy()
     drawn[bad] = np.maximum(theta - depth[:, None] * direction, 0)
     mean = np.maximum(sample.mean + centre + (drawn - raw).mean(axis=0), 0)
