@@ -57,7 +57,7 @@ examples = {"illustration": batch[0], "Table 2": drug}
 hyperprior, grid = bp.Hyperprior(nu=2, a=1e-4, b=1e-4), np.logspace(-6, 2, 33)
 
 # %% [markdown]
-# ## The hyperprior's posterior is a straight line
+# ## The hyperprior's posterior is often a straight line
 #
 # Integrate $\delta$ out of the hyperprior, and
 #
@@ -411,7 +411,7 @@ save.figure("figure_d7", figure, display.paired(ax, pd.concat(scores, axis=1), b
 # ## What we found
 #
 # The paper's diagnosis stands, and so do the mixture prior and the idea of adaptive penalties. But
-# its hyperprior's posterior is mostly the straight line that it set out to avoid, and its mixture
-# sampler does not sample its model. On our reading, the published curves are good because a ridge
-# and a faulty step both keep the chains away from the line. The [report](../paper/report.pdf) gives
-# a verdict on each claim.
+# on the paper's two examples the hyperprior's posterior is the straight line that it set out to
+# avoid, and the mixture sampler does not sample its model. On our reading, the published curves are
+# good because a ridge and a faulty step both keep the chains away from the line. The
+# [report](../paper/report.pdf) gives a verdict on each claim.

@@ -35,7 +35,7 @@ The bpsplines developers
   *#having(partly).len() only under a stated reading* of what the authors' code did, and
   *#having(failed).len() are not reproduced*. The diagnosis is right, and adaptive penalties work. Under our reading,
   #factors.filter(f => f <= 2).len() of the 20 entries of their Table 1 come within a factor 2. But the
-  printed mixture sampler does not sample its model, and on their drug data the hyperprior's posterior puts
+  printed mixture sampler does not sample its model, and on their drug data, with one penalty, the hyperprior's posterior puts
   #percent("mass on the line: Table 2", places: 1) of its mass on a straight line.
 ]
 
@@ -71,6 +71,7 @@ sampler's error. @reading states the reading. It is an inference: we have not se
 
 #for row in having(failed) [
   - Claim #row.id, §#row.section: #typeset(row.claim).
+    #if narrow(row, "written") or narrow(row, "reading") [_It misses narrowly._]
 ]
 
 Section signs (§), Figures 1 to 11 and Tables 1 and 2 follow the paper's numbering. Figures D1 to D7 are ours.
@@ -149,10 +150,10 @@ standard error.
 Equation 1 of the paper, its Student-t form and its two limits all check numerically. The illustration is a hard case, since its
 curve strays from a line by less than the noise does. We call that distance the _signal_, and measure gaps between fits by it.
 At $b = 10^(-4)$ the exact fit lies within #written("b = 1e-4: gap to a line / signal") signals of a straight line, so the
-flattening in Figure 1 is the prior's doing and not the sampler's. To place the data set drawn among the others: $b = 0.1$ gains more over a line on
+flattening in Figure 1 is the prior's doing and not the sampler's. The data set drawn is one of many, and $b = 0.1$ gains more over a line on
 #percent("share of data sets that b = 0.1 fits better than ours", version: "reading") of them.
 
-#plot("figure_01", width: 92%)
+#plot("figure_01", width: 86%)
 
 == Priors that learn $b$
 
@@ -165,7 +166,7 @@ uniform, as the authors say.
 As written, the two ratios are #written("hyperprior: RMSE / a fitted line's") and #written("mixture: RMSE / a fitted line's"). The hyperprior's fit _is_ the line
 (@shelf). It is still insensitive to its constants, but only because every choice gives that line.
 
-#plot("figure_02", width: 60%)
+#plot("figure_02", width: 58%)
 #plot("figure_03", width: 80%)
 #plot("figure_04", width: 88%)
 
@@ -198,14 +199,14 @@ Which new prior is better depends on the version. Over all settings, the hyperpr
 #reading("all settings: log MSE, hyperprior minus mixture") under our reading and #written("all settings: log MSE, hyperprior minus mixture") as written (Figure D4). So the
 exact posteriors bear out the authors' preference for the mixture, although our copy of their chains does not.
 
-#plot("figure_05", width: 92%)
-#plot("figure_06", width: 92%)
-#plot("figure_07", width: 92%)
-#plot("figure_08", width: 48%)
+#plot("figure_05", width: 86%)
+#plot("figure_06", width: 86%)
+#plot("figure_07", width: 86%)
+#plot("figure_08", width: 45%)
 
 == Adaptive penalties
 
-The data of Table 2 are published, so here the comparison is direct. One penalty gives the wiggly compromise that the paper describes, and
+The data of Table 2 are published, so here the comparison is direct. Under our reading, one penalty gives the wiggly compromise that the paper describes, and
 adaptive penalties follow both the rise and the decline. The modes of $log_10 b$ are #reading("hyperprior, adaptive: mode of log10 b") for the
 hyperprior (paper: 2.07) and #reading("mixture, adaptive: mode of log10 b") for the mixture (paper: 2.25), on a grid of step 0.34.
 The penalty's posterior median changes smoothly along $x$ (Figure D1), although in a typical draw the largest step between
@@ -219,14 +220,14 @@ neighbours is #reading("one draw of the penalty: largest step, in powers of ten"
 
 The numbers in this section come from notebook 05.
 
-== The hyperprior's posterior is mostly a straight line (§3.1, §4.1) <shelf>
+== The hyperprior's posterior is often a straight line (§3.1, §4.1) <shelf>
 
 Integrating $delta$ out gives
 $ p(tl) prop tl^(nu slash 2 - 1) (b_delta + nu tl slash 2)^(-nu slash 2 - a_delta), $
 which falls as $tl^(-1 - a_delta)$. In $log tl$ this is a nearly flat shelf of length $1 slash a_delta = 10^4$. As $tl$ grows, the marginal
-likelihood tends to that of a straight line, a positive constant, so the data cannot cut the shelf off. The line (within 0.01
+likelihood tends to that of a straight line, a positive constant, so only overwhelming evidence for a curve can outweigh the shelf. The line (within 0.01
 degrees of freedom) holds #percent("mass on the line: Table 2", places: 1) of the posterior on Table 2, and
-#percent("mass on the line: median illustration", places: 1) on the median illustration data set. Since $a_delta$ sets the shelf's length, it matters after all:
+#percent("mass on the line: median illustration", places: 1) on a typical illustration data set. Since $a_delta$ sets the shelf's length, it matters after all:
 raising it from $10^(-5)$ to $10^(-2)$ changes log MSE by up to #written("nine settings: largest change in log MSE from a_δ = 1e-5 to 0.01") in the study.
 
 A short chain can miss this. Within #parameters.sweeps sweeps, #percent("Table 2: share of chains gone within the paper's length") of our chains on Table 2
@@ -242,7 +243,7 @@ from a coarse path, comes on top. The table of claims marks such cases "a line".
 
 == The mixture's conditional for the penalty is wrong (§3.2, §4.2) <mixture>
 
-Multiply the mixture prior by the prior of $theta$:
+#block(sticky: true)[Multiply the mixture prior by the prior of $theta$:]
 $ p(tl | theta, p) prop sum_m p_m b_m^a thin tl^(a + rho slash 2 - 1) e^(-(b_m + q slash 2) tl). $
 Term $m$ is a $#G (a + rho slash 2, b_m + q slash 2)$ density times its integral, so its weight is
 $ w_m prop p_m b_m^a (b_m + q slash 2)^(-(a + rho slash 2)). $

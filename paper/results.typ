@@ -81,14 +81,18 @@
   else if row.high == "inf" [≥ #number(row.low)]
   else [#number(row.low) to #number(row.high)]
 }
-// A measurement: bold if it meets the rule, with a dagger if two standard errors could change that.
+// Whether two standard errors could carry a measurement across its rule's bound.
+#let narrow(row, version) = {
+  let (value, error) = (row.at(version), row.at(version + "_mcse"))
+  error != "" and (row.low, row.high).any(bound => calc.abs(float(value) - float(bound)) < 2 * float(error))
+}
+// A measurement: bold if it meets the rule, with a dagger if narrow.
 #let measured(row, version) = {
   let (value, error) = (row.at(version), row.at(version + "_mcse"))
   if value == "" { return if version == "written" { emph(row.absent) } else [–] }
   let (x, low, high) = (value, row.low, row.high).map(float)
-  let close = error != "" and calc.min(calc.abs(x - low), calc.abs(x - high)) < 2 * float(error)
   let shown = estimate(value, error)
-  box[#if low <= x and x <= high { strong(shown) } else { shown }#if close [†]]
+  box[#if low <= x and x <= high { strong(shown) } else { shown }#if narrow(row, version) [†]]
 }
 #let claim-table(among) = {
   set text(size: 8pt)
