@@ -9,6 +9,7 @@ import oracles
 import pytest
 
 import bpsplines as bp
+from bpsplines import moves
 from bpsplines._kernel import paper_chain
 from bpsplines._kernel.banded import Rows
 from bpsplines._kernel.paper_chain import FIRST_LAMBDA, LOG_B, LOG_TAU, LOG_TAU_LAMBDA, NU, Trace
@@ -70,11 +71,14 @@ def largest_z(prior, omega, method):
         misfit=np.full(4, 2 * TAU_RATE),
         anchor=np.r_[ANCHOR, ANCHOR, np.zeros(RANK)],
     )
+    # Tuned moves must keep the distribution too, even if tuned badly, as here to the prior.
+    moves.learn(model.moves, np.clip(state.T, -3, 3), work.steps)
+    work.steps[::2] = 0.5
     sums = np.zeros((SIZE, 4)), np.zeros((4, len(model.prior.log_b)))
     trace = Trace(np.empty((4, SWEEPS, SIZE)), np.empty((4, SWEEPS, 0)), *sums)
     for batch in np.arange(len(usable)).reshape(-1, 4):
         values[:, 5], moved = y[:, batch], state[:, batch].copy(order="C")
-        paper_chain.run(rngs, model, moved, work, 0, trace)
+        paper_chain.run(rngs, model, moved, work, 0, False, trace)
         state[:, batch], theta[:, batch] = moved, trace.coefficients[:, -1].T
     change = features(state, theta, y) - before
     change = change[change.std(axis=1) > 1e-12]

@@ -1,13 +1,16 @@
 """`gibbs`: the paper's samplers."""
 
+import copy
 from typing import Any
 
 import numpy as np
 
+from . import moves
 from ._kernel import conditionals, paper_chain
 from ._kernel.banded import no_penalty
 from ._kernel.lanes import LANES
 from ._kernel.paper_chain import FIRST_LAMBDA, LOG_B, LOG_TAU, LOG_TAU_LAMBDA, NU, Model, Trace
+from ._kernel.variates import Generators
 from .basis import difference_stencil
 from .checks import between, generators, one_of, stored, whole
 from .curves import Curves
@@ -71,7 +74,7 @@ def gibbs(
     problem = prepare(x, y, sd, knots, degree, order, standardise)
     size = problem.basis.size
     model = build_model(problem, prior, omega, ridge, method)
-    kept = model.moves.shape[1] if model.omega else FIRST_LAMBDA
+    kept = model.moves.directions.shape[1] if model.omega else FIRST_LAMBDA
     stored(chains * draws * (size + kept), "use fewer sweeps, chains or knots")
 
     coefficients, states = np.empty((chains, draws, size)), np.empty((chains, draws, kept))
@@ -81,8 +84,7 @@ def gibbs(
         batch = slice(first, first + LANES)
         sums = np.zeros((size, LANES)), np.zeros((LANES, len(weights)))
         trace = Trace(coefficients[batch], states[batch], *sums)
-        state = _start(problem, prior, model)
-        paper_chain.run(rngs[batch], model, state, workspace(model, order), burn_in, trace)
+        _run(rngs[batch], model, order, _start(problem, prior, model), burn_in, trace)
         mean += trace.mean.sum(axis=1) / (chains * draws)
         weights += trace.weights.sum(axis=0) / (chains * draws)
 
@@ -98,16 +100,33 @@ def gibbs(
     return post
 
 
+def _run(
+    rngs: Generators, model: Model, order: int, state: np.ndarray, burn_in: int, trace: Trace
+) -> None:
+    """Run up to LANES chains. A fast chain learns its moves from the middle of its burn-in."""
+    work, watched = workspace(model, order), min(burn_in // 2, 1000)
+    if model.fast and watched >= 100:
+        model, skipped = model._replace(moves=copy.deepcopy(model.moves)), (burn_in - watched) // 2
+        early = Trace(
+            *(np.zeros((LANES, watched, a.shape[2])) for a in trace[:2]), *map(np.copy, trace[2:])
+        )
+        paper_chain.run(rngs, model, state, work, skipped, True, early)
+        moves.learn(model.moves, early.states.reshape(LANES * watched, -1), work.steps)
+        burn_in -= skipped + watched
+    paper_chain.run(rngs, model, state, work, burn_in, False, trace)
+
+
 def build_model(problem: Problem, prior: Prior, omega: float, ridge: float, method: str) -> Model:
     size = problem.basis.size
     rank = size - problem.order
     omega = omega if rank > 1 else 0.0
-    moves = _moves(prior, rank, adaptive=omega > 0)
-    if method == "paper" or isinstance(prior, PrintedMixture):
-        moves = moves[:0]
+    cycle = moves.initial(rank, adaptive=omega > 0, leaps=not isinstance(prior, Gamma))
+    fast = method == "fast" and not isinstance(prior, PrintedMixture)
     misfit, points = np.full(LANES, problem.misfit), float(len(problem.data.x))
     penalty_prior = _kernel_prior(prior, problem.log_unit)
-    return Model(problem.rows, points, misfit, np.zeros(size), penalty_prior, omega, ridge, moves)
+    return Model(
+        problem.rows, points, misfit, np.zeros(size), penalty_prior, omega, ridge, fast, cycle
+    )
 
 
 def workspace(model: Model, order: int) -> paper_chain.Work:
@@ -121,8 +140,8 @@ def workspace(model: Model, order: int) -> paper_chain.Work:
     return paper_chain.Work(
         current=factored(),
         proposed=factored(),
-        candidate=np.zeros((model.moves.shape[1], LANES)),
-        steps=np.ones((len(model.moves), LANES)),
+        candidate=np.zeros((model.moves.directions.shape[1], LANES)),
+        steps=np.full((len(model.moves.centres), LANES), 0.03),
         noise=np.zeros((1, LANES)),
         spare=np.zeros((1, LANES)),
         random=np.zeros((2, size, LANES)),
@@ -145,33 +164,13 @@ def _kernel_prior(prior: Prior, log_unit: float) -> conditionals.PenaltyPrior:
 
 def _start(problem: Problem, prior: Prior, model: Model) -> np.ndarray:
     """tau, tau_lambda, delta and every lambda start at 1."""
-    state = np.zeros((model.moves.shape[1], LANES))
+    state = np.zeros((model.moves.directions.shape[1], LANES))
     state[[LOG_TAU, LOG_TAU_LAMBDA]], state[LOG_B] = problem.log_unit, model.prior.log_b[0]
     state[LOG_TAU] -= 2 * np.log(problem.data.unit_sd)
     if isinstance(prior, Hyperprior):
         state[NU] = min(2, prior.nu.upper / 2) if isinstance(prior.nu, Uniform) else prior.nu
         state[LOG_B] = np.log(state[NU] / 2) - problem.log_unit
     return state
-
-
-def _moves(prior: Prior, rank: int, adaptive: bool) -> np.ndarray:
-    """The directions of the collapsed steps, which the chain takes in turn."""
-
-    def shift(profile: np.ndarray, log_tau: float = 0) -> np.ndarray:
-        direction = np.zeros(FIRST_LAMBDA + rank)
-        direction[LOG_TAU], direction[LOG_TAU_LAMBDA] = log_tau, profile[0]
-        direction[FIRST_LAMBDA + 1 :] = np.diff(profile)
-        return direction
-
-    k = np.arange(rank)
-    level, noise, leap = shift(np.ones(rank)), shift(0 * k, log_tau=1), shift(0 * k)
-    if not adaptive:
-        return np.array(
-            [level] * 7 + [noise] if isinstance(prior, Gamma) else [level, leap] * 3 + [noise]
-        )
-    starts = [shift(np.maximum(1 - k / width, 0)) for width in (2, 4, 8, 16)]
-    ends = [shift(k / (rank - 1))]
-    return np.array([*starts, *ends, level, noise] + ([] if isinstance(prior, Gamma) else [leap]))
 
 
 def _named(problem: Problem, prior: Prior, states: np.ndarray) -> dict[str, np.ndarray]:

@@ -9,13 +9,22 @@ from numpy.random import Generator
 from . import conditionals as c
 from .banded import DRAW, ENERGY, MEAN, Penalty, Rows, add_squares, draw, eliminate, log_determinant
 from .compiler import entry, inner
-from .lanes import LANES, Lanes, exp, if_less, spread, view
+from .lanes import LANES, Lanes, exp, if_less, spread, sqrt, view
 from .metropolis import accepts, adopt, decide, stride
 from .multipliers import draw_in_turn, draw_locally
 from .variates import Generators, fill_normal
 
 # The rows of a chain's state (FIRST_LAMBDA + differences, LANES).
 LOG_TAU, LOG_B, NU, LOG_TAU_LAMBDA, FIRST_LAMBDA = range(5)
+
+
+class Moves(NamedTuple):
+    """Collapsed steps, taken in turn. A move whose coordinate is all zeros is a leap."""
+
+    directions: np.ndarray  # (moves, state rows) a unit step along one raises its coordinate by 1
+    coordinates: np.ndarray  # (moves, state rows)
+    centres: np.ndarray  # (moves,) of a normal guess at each coordinate's distribution
+    widths: np.ndarray  # (moves,)
 
 
 class Model(NamedTuple):
@@ -26,7 +35,8 @@ class Model(NamedTuple):
     prior: c.PenaltyPrior
     omega: float  # 0 when the penalty does not adapt
     ridge: float
-    moves: np.ndarray  # (moves, state rows) directions of collapsed steps; none in the paper
+    fast: bool
+    moves: Moves
 
 
 class Factored(NamedTuple):
@@ -94,29 +104,44 @@ def _score(model: Model, state: np.ndarray, noise: np.ndarray, system: Factored)
 
 
 @inner
-def _collapsed_step(
-    rngs: Generators, model: Model, state: np.ndarray, work: Work, move: int, gain: float
-) -> None:
-    """Shift the state along one direction. A direction of zeros is a leap in log tau_lambda."""
-    direction, candidate, accepted = model.moves[move], work.candidate, work.spare
-    for lane in range(LANES):
-        accepted[0, lane] = work.steps[move, lane] * stride(rngs[lane])
-    old, new, size = view(state), view(candidate), view(accepted)[0]
-    change, leap = spread(0.0), True
-    for i in range(len(old)):
-        new[i] = old[i] + size * direction[i]
-        leap &= direction[i] == 0
-        if i > FIRST_LAMBDA and direction[i]:
-            change += model.omega * (new[i] - old[i] - exp(new[i]) + exp(old[i]))
-    view(accepted)[0] = change
+def _propose(rngs: Generators, model: Model, state: np.ndarray, work: Work, move: int) -> None:
+    """Fill `candidate`, and `spare` with the log ratio's terms that `_score` leaves out."""
+    moves, old, new, spare = model.moves, view(state), view(work.candidate), view(work.spare)
+    rows = len(old) if model.omega else FIRST_LAMBDA
+    fill_normal(rngs, LANES, work.spare)
+    here, leap = spread(-moves.centres[move]), True
+    for i in range(rows):
+        new[i] = old[i]
+        if moves.coordinates[move, i]:
+            here, leap = here + old[i], False
     if leap:
         for lane in range(LANES):
             # The hyperprior's tail is 1 / a_delta long: a walk in asinh crosses it in a few steps.
             start = math.asinh(state[LOG_TAU_LAMBDA, lane])
-            end = start + 4 * rngs[lane].standard_normal()
-            candidate[LOG_TAU_LAMBDA, lane] = math.sinh(end)
-            accepted[0, lane] = math.log(math.cosh(end) / math.cosh(start))
+            end = start + 4 * work.spare[0, lane]
+            work.candidate[LOG_TAU_LAMBDA, lane] = math.sinh(end)
+            work.spare[0, lane] = math.log(math.cosh(end) / math.cosh(start))
+        return
+    # An autoregressive step about the guess: a random walk when short, a fresh draw at length 1.
+    step, width = view(work.steps)[move], moves.widths[move]
+    step = if_less(step, 1.0, step, 1.0)
+    there = sqrt(1 - step * step) * here + step * width * spare[0]
+    ratio = (there * there - here * here) / (2 * width * width)
+    for i in range(rows):
+        change = (there - here) * moves.directions[move, i]
+        new[i] += change
+        if i > FIRST_LAMBDA:
+            ratio += model.omega * (change - exp(new[i]) + exp(old[i]))
+    spare[0] = ratio
 
+
+@inner
+def _collapsed_step(
+    rngs: Generators, model: Model, state: np.ndarray, work: Work, move: int, gain: float
+) -> None:
+    """A Metropolis step with the coefficients integrated out. It leaves `current` up to date."""
+    candidate, accepted = work.candidate, work.spare
+    _propose(rngs, model, state, work, move)
     _score(model, state, work.noise, work.current)
     _score(model, candidate, work.noise, work.proposed)
     for lane in range(LANES):
@@ -177,7 +202,7 @@ def _draw_penalty(rng: Generator, model: Model, state: np.ndarray, work: Work, l
         energy += work.theta[ENERGY, k, lane] + ridge * work.theta[DRAW, k, lane] ** 2
     if prior.kind == c.HYPERPRIOR:
         shape = state[NU, lane] / 2
-        if len(model.moves):  # the extra moves summed delta out, so the old one is stale
+        if model.fast:  # the extra moves summed delta out, so the old one is stale
             _draw_rate(rng, prior, state, lane)
     elif prior.kind == c.PRINTED:
         state[LOG_B, lane] = prior.log_b[c.draw_printed_component(rng, prior, old, weights)]
@@ -191,19 +216,25 @@ def _draw_penalty(rng: Generator, model: Model, state: np.ndarray, work: Work, l
 
 @entry
 def run(
-    rngs: Generators, model: Model, state: np.ndarray, work: Work, burn_in: int, trace: Trace
+    rngs: Generators,
+    model: Model,
+    state: np.ndarray,
+    work: Work,
+    burn_in: int,
+    tuning: bool,
+    trace: Trace,
 ) -> None:
-    """Advance `state` through the burn-in, then fill `trace`."""
+    """Advance `state` through the burn-in, then fill `trace`, still `tuning` or not."""
     chains, draws, size = trace.coefficients.shape
     moves, log_lambda, reach = (
-        len(model.moves),
+        len(model.moves.centres),
         state[FIRST_LAMBDA:],
         model.rows.values.shape[1] - 3,
     )
     energy = work.theta[ENERGY][-len(log_lambda) :]
     for sweep in range(burn_in + draws):
-        if moves:
-            gain = 1 / math.sqrt(4 + sweep / moves) if sweep < burn_in else 0.0
+        if model.fast:
+            gain = 1 / math.sqrt(4 + sweep / moves) if sweep < burn_in or tuning else 0.0
             _collapsed_step(rngs, model, state, work, sweep % moves, gain)
         else:
             _eliminate(model, state, work.noise, work.current)
@@ -215,13 +246,13 @@ def run(
         for lane in range(LANES):
             work.spare[0, lane] = model.misfit[lane]
         add_squares(model.rows, work.theta[DRAW], work.spare)
-        local = moves > 0 and model.omega > 0 and model.ridge == 0
+        local = model.fast and model.omega > 0 and model.ridge == 0
         if local:
             _draw_local_penalties(rngs, model, state, work)
         for lane in range(chains):
             rng = rngs[lane]
             state[LOG_TAU, lane] = math.log(c.draw_tau(rng, model.points, work.spare[0, lane]))
-            if model.omega and (not local or sweep % 4 == 0):
+            if model.omega and (not local or sweep % 16 == 0):
                 draw_in_turn(rng, model.omega, lane, log_lambda, energy)
             _draw_penalty(rng, model, state, work, lane)
             if sweep >= burn_in:
