@@ -11,6 +11,7 @@ from bpsplines._smoother import sampling
 
 pytestmark = pytest.mark.filterwarnings("error")
 EVEN = np.linspace(0, 1, 200)
+PULSE = np.maximum(1 - ((EVEN - 0.3) / 0.15) ** 2, 0) ** 2  # its area is 0.16
 HOURS = np.array([0, 0.25, 0.5, 1, 2, 3, 4, 6, 8, 12, 24])
 
 
@@ -173,9 +174,17 @@ def test_correlation_from_many_points_has_a_fine_interval():
     assert post.trace["correlation"].std() == pytest.approx(error, rel=0.25)
 
 
-def test_positive_curves_never_dip_below_zero_and_keep_their_area():
-    truth = np.maximum(1 - ((EVEN - 0.3) / 0.15) ** 2, 0) ** 2
-    y, x = truth + 0.1 * normal(200), np.linspace(-3, 4, 701)
+def test_positive_areas_are_as_accurate_along_a_zero_baseline():
+    errors = []
+    for seed in range(16):
+        y = PULSE + 0.1 * normal(200, seed)
+        errors.append([bp.fit(EVEN, y, positive=p).area().value - 0.16 for p in (False, True)])
+    free, positive = np.sqrt(np.mean(np.square(errors), axis=0))
+    assert positive < 1.1 * free
+
+
+def test_positive_curves_never_dip_below_zero():
+    y, x = PULSE + 0.1 * normal(200), np.linspace(-3, 4, 701)
     free, post = bp.fit(EVEN, y), bp.fit(EVEN, y, positive=True)
     assert free.band(x)[0].min() < 0
     lows = (
@@ -187,9 +196,6 @@ def test_positive_curves_never_dip_below_zero_and_keep_their_area():
     )
     assert min(np.min(values) for values in lows) >= 0
     assert post.to_scipy().c.min() >= 0
-    assert post.area().value == pytest.approx(
-        free.area().value, abs=(free.area().upper - free.area().lower) / 6
-    )
     assert post.area(-3, 4).value == pytest.approx(np.trapezoid(post.draws(x), x).mean(), rel=0.03)
     assert post.peak().height.value == pytest.approx(free.peak().height.value, abs=free.sd(0.3))
 

@@ -153,7 +153,12 @@ def workspace(model: Model, order: int) -> paper_chain.Work:
 def _kernel_prior(prior: Prior, log_unit: float) -> conditionals.PenaltyPrior:
     if not isinstance(prior, Prior):
         raise ValueError(f"prior must be a Gamma, Hyperprior, Mixture or PrintedMixture: {prior!r}")
-    kind, log_b, u, upper = conditionals.MIXTURE, np.log(np.array(prior.b, float, ndmin=1)), 0, 0.0
+    kind, log_b, u, upper = (
+        conditionals.MIXTURE,
+        np.log(np.array(prior.b, float, ndmin=1)),
+        0.0,
+        0.0,
+    )
     if isinstance(prior, Hyperprior):
         kind, log_unit = conditionals.HYPERPRIOR, -log_unit
         upper = prior.nu.upper if isinstance(prior.nu, Uniform) else 0.0

@@ -10,10 +10,11 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
+from numba import extending
 from numba.core import cgutils, types
 from numba.core.typing import signature
 from numba.core.typing.templates import AbstractTemplate, infer_global
-from numba.extending import intrinsic, lower_builtin, models, register_model
+from numba.extending import lower_builtin, models, register_model
 from numba.np.arrayobj import populate_array
 
 from .compiler import inline
@@ -21,6 +22,7 @@ from .compiler import inline
 LANES = 4
 Lanes = Any  # a value with LANES lanes, or a plain float that stands for all of them
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
+intrinsic: Any = extending.intrinsic  # callers omit the first argument, unknown to mypy
 
 
 class _LanesType(types.Type):
