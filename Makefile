@@ -14,6 +14,8 @@ SETTINGS := SEED SWEEPS REPLICATES OUT PYTHON BENCH RSCRIPT PYMC_PYTHON
 given = $(and $(filter command,$(origin $1)),$($1))
 quote = '$(subst ','\'',$1)'
 option = $(if $(call given,$1),$2=$(call quote,$(patsubst ~/%,$(HOME)/%,$($1))))
+parameters := $(strip $(call option,SEED,--seed) $(call option,SWEEPS,--sweeps) \
+	$(call option,REPLICATES,--replicates))
 unknown := $(filter-out $(SETTINGS),$(foreach name,$(.VARIABLES),\
 	$(if $(filter command,$(origin $(name))),$(name))))
 $(if $(unknown),$(error unknown setting $(unknown); known: $(SETTINGS)))
@@ -21,11 +23,11 @@ $(if $(unknown),$(error unknown setting $(unknown); known: $(SETTINGS)))
 .PHONY: all verify test lint bench
 
 all: $(READY)
-	$(strip $(BIN)/bpsplines regenerate $(call option,SEED,--seed) $(call option,SWEEPS,--sweeps) \
-		$(call option,REPLICATES,--replicates)) $(call option,OUT,--out)
+	$(BIN)/bpsplines regenerate $(parameters) $(call option,OUT,--out)
 
+# verify takes its parameters from the stored results, and refuses any that are given.
 verify: $(READY)
-	$(BIN)/bpsplines verify $(call option,OUT,--against)
+	$(BIN)/bpsplines verify $(parameters) $(call option,OUT,--against)
 
 test: $(READY)
 	$(BIN)/pytest -q -m "not slow"
