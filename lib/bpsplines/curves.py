@@ -76,9 +76,6 @@ class Curves:
         mean = in_blocks(block, x, 100)
         if len(cut := self._cut_off(x)):
             mean[cut] = self._over_draws(lambda v: v.mean(axis=1), x[cut], derivative)
-            end = np.clip(x[cut], *self.basis.edges[[0, -1]])  # meet the mean at the range's end
-            drawn = self._over_draws(lambda v: v.mean(axis=1), end, 0)
-            mean[cut] *= np.divide(self.mean(end), drawn, np.ones(len(end)), where=drawn > 0)
         return np.maximum(mean, 0) if self.positive and not derivative else mean
 
     @cached_property
@@ -87,7 +84,7 @@ class Curves:
         root, columns = self.source.root, self.basis.columns
 
         def block(spans: np.ndarray) -> np.ndarray:
-            return np.linalg.qr(root[:, columns[spans]].swapaxes(0, 1), mode="r")
+            return np.asarray(np.linalg.qr(root[:, columns[spans]].swapaxes(0, 1), mode="r"))
 
         return in_blocks(block, np.arange(len(columns)), len(root) * columns.shape[1])
 

@@ -16,18 +16,15 @@ _SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.g
 _DIGEST = hashlib.sha256(_SOURCES).hexdigest()[:8]
 
 # No fastmath: it would let the draws differ from one processor to another.
-_INNER: dict[str, Any] = {
-    "error_model": "numpy",
-    "no_cpython_wrapper": True,
-    "no_cfunc_wrapper": True,
-    "_nrt": False,  # reference counts on the arrays would cost more than the arithmetic
-}
+_SHARED: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
+# No reference counts either: on small arrays they would cost more than the arithmetic.
+_INNER = _SHARED | {"no_cpython_wrapper": True, "_nrt": False}
 
 
 def entry(function: Callable[..., Any]) -> Any:
     """Compile a function that Python calls, and keep it on disk if anywhere is writable."""
     function.__qualname__ += f"_{_DIGEST}"
-    compiled = numba.njit(error_model="numpy", nogil=True, no_cfunc_wrapper=True)(function)
+    compiled = numba.njit(nogil=True, **_SHARED)(function)
     with contextlib.suppress(RuntimeError):
         compiled.enable_caching()
 

@@ -8,7 +8,7 @@ from .._kernel.stretches import NoisePrior
 from ..observations import NOISE_FLOOR, Observations
 
 _FLOORS = np.array([0.7, 0.2, 0.06, 0.02, 0.005])  # a profile's sd is one, plus a share up to 1
-_ALONG_X, _WITH_CURVE, _IN_PROPORTION, _STRETCHES = 0.05, 0.15, 0.6, 0.1  # constant has the rest
+_ALONG_X, _IN_PROPORTION, _STRETCHES = 0.05, 0.6, 0.1  # constant has the rest
 # Two limits keep a real peak from passing for noise: the least points in a stretch, and the
 # largest noise that may follow the curve's height, as a share of y's range.
 _SHORTEST, _LOUDEST = 12, 0.2
@@ -28,8 +28,9 @@ def varying(
     shapes = [(_share(sign * place), _ALONG_X / 2, np.inf) for sign in (1, -1)]
     if positive:  # zero means something, and noise in proportion to the curve is the usual case
         shapes.append((_share(np.r_[np.maximum(heights, 0), 0])[:-1], _IN_PROPORTION, loudest))
-    else:
-        shapes += [(_share(sign * heights), _WITH_CURVE / 2, loudest) for sign in (1, -1)]
+    else:  # a dozen points cannot show such noise, so their intervals have to allow for it
+        with_curve = float(np.clip(60 / before[-1] ** 2, 0.15, 0.5))
+        shapes += [(_share(sign * heights), with_curve / 2, loudest) for sign in (1, -1)]
     table = [
         (floor + s, weight / len(_FLOORS), top) for s, weight, top in shapes for floor in _FLOORS
     ]

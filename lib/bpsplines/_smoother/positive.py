@@ -13,18 +13,16 @@ def project(sample: Sample, basis: Basis, centre: float) -> Sample:
     first lowered there, by at most two posterior sds, until the cut leaves its area as it was.
     Draws that were never negative, and stretches many sds above zero, are left alone.
     """
-    raw = sample.coefficients.reshape(-1, basis.size) + centre
-    weights, sd = basis.integrals(*basis.edges[[0, -1]]), raw.std(axis=0)
+    drawn = sample.coefficients.reshape(-1, basis.size) + centre
+    weights, sd = basis.integrals(*basis.edges[[0, -1]]), drawn.std(axis=0)
     direction = sd * np.exp(-0.5 * (np.maximum(sample.mean + centre, 0) / (3 * sd)) ** 2)
-    bad = np.flatnonzero(raw.min(axis=1) < 0)
-    theta, depth = raw[bad], np.zeros(len(bad))
+    bad = np.flatnonzero(drawn.min(axis=1) < 0)
+    theta, depth = drawn[bad], np.zeros(len(bad))
     areas = np.maximum(theta @ weights, 0)
     for _ in range(5):  # Newton's method on a convex function: it never overshoots
         cut = np.maximum(theta - depth[:, None] * direction, 0)
         give = (cut > 0) @ (weights * direction)
         step = np.divide(cut @ weights - areas, give, np.zeros(len(bad)), where=give > 1e-100)
         depth = np.minimum(depth + step, 2)
-    drawn = raw.copy()
     drawn[bad] = np.maximum(theta - depth[:, None] * direction, 0)
-    mean = np.maximum(sample.mean + centre + (drawn - raw).mean(axis=0), 0)
-    return Sample(mean, drawn.reshape(sample.coefficients.shape), sample.trace)
+    return Sample(drawn.mean(axis=0), drawn.reshape(sample.coefficients.shape), sample.trace)
