@@ -257,7 +257,7 @@ upside down. With equal $u$ that is harmless. Indeed $p$ then integrates out, an
 
 #plot("figure_d3", width: 64%)
 
-#plot("figure_d4", width: 74%)
+#plot("figure_d4", width: 68%)
 
 == The posterior is improper when the splines can interpolate (§3.4)
 
@@ -275,7 +275,7 @@ The same drift empties the penalty where there are no data. Given the penalty be
 no variance for $omega <= 1$. Between the last two observations the draws are so heavy-tailed (Figure D5b) that their average and their standard deviation cannot be trusted. Conditional
 means and quantile bands can.
 
-#plot("figure_d5", width: 88%)
+#plot("figure_d5", width: 80%)
 
 == Small slips
 
@@ -289,8 +289,8 @@ To follow the paper with one penalty, compute the mixture's posterior exactly (`
 new data the library offers `bp.fit`. It keeps the paper's two good ideas, a penalty that is learnt and that varies along $x$, in a model with a proper posterior, no
 direction and nothing to tune. Figures D6 and D7 set it beside the paper's models. It is no part of the replication, and the project's documentation measures it against other software.
 
-#plot("figure_d6", width: 88%)
-#plot("figure_d7", width: 78%)
+#plot("figure_d6", width: 78%)
+#plot("figure_d7", width: 68%)
 
 = Reproducing this report
 
