@@ -29,6 +29,7 @@ replicates = 100
 out = None  # a folder for the figures and their numbers; with None, nothing is written
 
 # %%
+import joblib
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
@@ -43,6 +44,7 @@ from bpsplines.compendium.datasets import bend, rms
 from bpsplines.parallel import parallel_map
 
 display.set_up()
+joblib.parallel_config("threading", n_jobs=-1)  # the compiled sweeps release Python's lock
 save = Artifacts(out, "01")
 chain = dict(method="paper", sweeps=sweeps, burn_in=sweeps // 3)
 

@@ -29,6 +29,7 @@ replicates = 100
 out = None  # a folder for the figures and their numbers; with None, nothing is written
 
 # %%
+import joblib
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
@@ -41,6 +42,7 @@ from bpsplines.compendium.artifacts import Artifacts
 from bpsplines.parallel import parallel_map
 
 display.set_up()
+joblib.parallel_config("threading", n_jobs=-1)  # the compiled sweeps release Python's lock
 save = Artifacts(out, "02")
 chain = dict(method="paper", sweeps=sweeps, burn_in=sweeps // 3)
 

@@ -38,7 +38,7 @@ from bpsplines.compendium.artifacts import Artifacts
 from bpsplines.compendium.datasets import SETTINGS
 
 display.set_up()
-joblib.parallel_config(n_jobs=-1)  # every core; with backend="dask", a cluster
+joblib.parallel_config("threading", n_jobs=-1)  # every core; with "dask", a cluster
 save = Artifacts(out, "03")
 chain = dict(method="paper", sweeps=sweeps, burn_in=sweeps // 3, chains=1)
 

@@ -47,7 +47,7 @@ from bpsplines.compendium.datasets import SETTINGS
 from bpsplines.parallel import parallel_map
 
 display.set_up()
-joblib.parallel_config(n_jobs=-1)  # every core; with backend="dask", a cluster
+joblib.parallel_config(n_jobs=-1)  # processes, since quadrature holds Python's lock
 save = Artifacts(out, "05")
 chain = dict(sweeps=sweeps, burn_in=sweeps // 3)
 
