@@ -112,6 +112,14 @@ def test_more_knots_are_taken_when_the_curve_needs_them():
     assert np.std(post.mean(x) - np.sin(500 * x)) < 0.05
 
 
+def test_simultaneous_band_allows_for_a_jump_between_knots():
+    truth = EVEN + (EVEN > 0.55)
+    bands = [
+        bp.fit(EVEN, truth + 0.2 * normal(200, s)).band(EVEN, simultaneous=True) for s in range(8)
+    ]
+    assert sum(((lower < truth) & (truth < upper)).all() for lower, upper in bands) >= 6
+
+
 def test_sparse_drug_curves_keep_their_area_and_peak():
     truth = 4 * (np.exp(-0.04 * HOURS) - np.exp(-2 * HOURS))
     area = 4 * ((1 - np.exp(-0.96)) / 0.04 - 0.5)

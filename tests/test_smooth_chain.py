@@ -47,9 +47,8 @@ class Case:
         lags = np.abs(np.arange(knots) - np.arange(knots)[:, None])
         amplitude = np.exp(sizes @ self.chains.prior.modes.T)
         amplitude /= np.sqrt((amplitude**2).mean(axis=1, keepdims=True))
-        amplitude *= (np.exp(level) * (1 + (12 * scale) ** 2) / np.sqrt(4 * scale + 1 / knots))[
-            :, None
-        ]
+        amplitude = np.hypot(amplitude * np.exp(level)[:, None], 1)
+        amplitude *= ((1 + (12 * scale) ** 2) / np.sqrt(4 * scale + 1 / knots))[:, None]
         lower = np.linalg.cholesky(np.transpose(rho)[:, lags])
         root = np.linalg.solve(lower, self.bends / amplitude[..., None])
         return root, -np.log(amplitude * np.diagonal(lower, 0, 1, 2)).sum(axis=1)
@@ -86,6 +85,10 @@ def level_density(level):
     return -np.logaddexp(1.1 * (7 - level), 0.3 * (level - 7))
 
 
+def mean_roughness(level):
+    return 2 + 4 / (1 + np.exp(7 - level))
+
+
 @numba.njit
 def gradient_at(prior, data, position):
     gradient = np.empty_like(position)
@@ -107,7 +110,8 @@ def test_gradient_is_that_of_the_dense_log_posterior():
         shape = (np.log(scale) - np.log(variance) / 2 - sizes**2 / variance / 2).sum(axis=1)
         rest = (
             roughness
-            - np.exp(roughness) / 3
+            - np.exp(roughness) / mean_roughness(level)
+            - np.log(mean_roughness(level))
             - ((length + 2) / 1.5) ** 2 / 2
             - ((resonance - 0.2) / 0.8) ** 2 / 2
         )
@@ -153,7 +157,8 @@ def noise_from_the_prior(rng, prior, count):
 def test_chain_matches_importance_sampling_from_the_prior(options):
     case, rng, count = Case(*options), np.random.default_rng(1), 16_000
     chains, n = case.chains, len(case.x)
-    level, roughness = rng.logistic(5.5, 0.8, count), rng.exponential(3, count)
+    level = rng.logistic(5.5, 0.8, count)
+    roughness = rng.exponential(mean_roughness(level))
     sizes = rng.normal(size=(count, chains.prior.modes.shape[1]))
     sizes[:, 2:] *= roughness[:, None]
     length, resonance = rng.normal(-2, 1.5, count), rng.normal(0.2, 0.8, count)

@@ -34,12 +34,13 @@ def quantiles(values: np.ndarray, levels: list[float]) -> np.ndarray:
 
 @dataclass(frozen=True, eq=False)
 class Curves:
-    """Curves `centre + B theta`. If `positive`, their linear extensions stop at zero."""
+    """Curves `centre + B theta`."""
 
     basis: Basis
     centre: float
     source: Source
-    positive: bool = False
+    positive: bool = False  # their linear extensions stop at zero
+    approximate: bool = False  # the truth may have features finer than the knots
 
     @property
     def theta(self) -> np.ndarray:
@@ -149,7 +150,21 @@ class Curves:
                 inverse = np.divide(1, width, np.zeros_like(width), where=width != 0)
                 worst = np.maximum(worst, (values * inverse).max(axis=0))
         found = self.quantiles(x, levels, derivative)
-        return found[:, [1]] + max(np.quantile(worst, level), 1) * (found[:, ::2] - found[:, [1]])
+        reach = max(np.quantile(worst, level), 1) * (found[:, ::2] - found[:, [1]])
+        if self.approximate and not derivative:
+            reach += np.sign(reach) * np.minimum(np.abs(reach), self._unresolved(x)[:, None])
+        return found[:, [1]] + reach
+
+    def _unresolved(self, x: np.ndarray) -> np.ndarray:
+        """How far a cubic spline may miss a corner, a jump or a wave only a few knots long.
+
+        The mean's fourth differences are of that size there, and negligible where it is smooth.
+        """
+        edges = self.basis.edges
+        widths = np.diff(edges)
+        jumps = np.abs(np.diff(self.mean(edges[:-1] + widths / 2, 3)))
+        sizes = np.pad(jumps * np.minimum(widths[1:], widths[:-1]) ** 3, 2)
+        return 1.5 * np.interp(x, edges, np.maximum.reduce([sizes[:-2], sizes[1:-1], sizes[2:]]))
 
     def areas(self, start: float, stop: float) -> tuple[float, np.ndarray]:
         """The mean curve's area, and each draw's."""

@@ -64,9 +64,11 @@ def fit(
             trace["correlation"] = start.correlations[variant % len(start.correlations)]
         coefficients *= scale
         sample = Sample(scale * mean, coefficients, trace)
-        curves = Curves(start.basis, centre, sample)
         if positive:
-            curves = Curves(start.basis, 0.0, project(sample, start.basis, centre), positive=True)
+            sample = project(sample, start.basis, centre)
+        curves = Curves(
+            start.basis, 0.0 if positive else centre, sample, positive, approximate=True
+        )
         return Posterior(data, curves, "fit", noise_edges, judged=())
 
     post = sampling.until_converged(rngs, chains, describe)

@@ -105,7 +105,7 @@ class Posterior:
         """(lower, upper) from the draws' quantiles.
 
         A simultaneous band holds the whole curve with probability `level`: over the data's
-        range, and as far beyond it as `x` goes.
+        range, and as far beyond it as `x` goes. `fit` widens it near its sharpest features.
         """
         tails, derivative = _tails(level), whole("derivative", derivative, 0)
         if simultaneous:

@@ -24,7 +24,7 @@ GUIDES = 2  # the first modes, whose prior sd is 1 whatever the walk's roughness
 LEVEL_TURN, LEVEL_RISE, LEVEL_FALL = 7.0, 1.1, 0.3
 LENGTH_MEAN, LENGTH_SD = -2.0, 1.5
 RESONANCE_MEAN, RESONANCE_SD = 0.2, 0.8
-ROUGHNESS_MEAN = 3.0  # of an exponential distribution, on the natural scale
+ROUGHNESS_LOW, ROUGHNESS_HIGH = 2.0, 6.0  # its exponential prior's mean, at low and high LEVEL
 SLOW_WAVE = 12.0  # radians over the range: about where LEVEL measures the curvature's power
 
 
@@ -49,7 +49,7 @@ class Evidence(NamedTuple):
 # The rows of `Evidence.extra`: squares that the rows leave out; twice the shape and twice the rate
 # of tau's gamma distribution; tau itself, and the least that the present noise profile allows.
 OUTSIDE, FREEDOM, MISFIT, TAU, LEAST_TAU, _LEVEL_PRIOR = range(6)
-# The rows of `Evidence.work`: 1 / amplitude up to a common factor, and its inverse square; the
+# The rows of `Evidence.work`: 1 / amplitude, without _SHIFT; the modes' part of its square; the
 # gradient in each log amplitude; each mode's size, and the gradient in that.
 _INVERSE, _POWER, _PULL, _SIZE, _BY_SIZE = range(5)
 # What `_autoregression` gives: e's two coefficients and the log variance of its innovations; the
@@ -68,9 +68,19 @@ def redraw_tau(rng: Generator, data: Evidence, lane: int) -> bool:
 
 
 @inner
-def log_level_prior(level: float) -> float:
-    """It climbs until curvature plainly shows above the noise, then falls slowly."""
-    return -log_add(LEVEL_RISE * (LEVEL_TURN - level), LEVEL_FALL * (level - LEVEL_TURN))
+def log_level_prior(level: float, log_roughness: float) -> tuple[float, float, float]:
+    """The joint log density of LEVEL and ROUGHNESS, and its slope in each.
+
+    LEVEL's climbs until curvature plainly shows above the noise, then falls slowly. Only such
+    curvature is expected to vary much from place to place.
+    """
+    past, both = level - LEVEL_TURN, LEVEL_RISE + LEVEL_FALL
+    share = 1 / (1 + math.exp(-past))
+    mean = ROUGHNESS_LOW + (ROUGHNESS_HIGH - ROUGHNESS_LOW) * share
+    ratio = math.exp(log_roughness) / mean
+    density = math.log(ratio) - ratio - log_add(-LEVEL_RISE * past, LEVEL_FALL * past)
+    through_mean = (ratio - 1) * (mean - ROUGHNESS_LOW) * (1 - share) / mean
+    return density, both / (1 + math.exp(both * past)) - LEVEL_FALL + through_mean, 1 - ratio
 
 
 @inner
@@ -101,21 +111,29 @@ def _mode_scale(prior: Curvature, mode: int, variance: Lanes) -> tuple[Lanes, La
 
 @inline
 def _set_amplitudes(prior: Curvature, at: np.ndarray, variance: Lanes, work: np.ndarray) -> Lanes:
-    """Return the sum of the squared amplitudes, before LEVEL sets their root mean square."""
+    """Scale the modes' shape to a root mean square of e^LEVEL; return its sum of squares.
+
+    1 is added to each square. That much curvature is far too little to see, and with less the
+    coefficients would have too few digits to carry e from knot to knot.
+    """
     knots, modes = prior.modes.shape
     for m in range(modes):
         work[_SIZE, m] = at[SHAPE + m] * _mode_scale(prior, m, variance)[0]
     for j in range(knots):
         shape = spread(0.0)
         for m in range(modes):
-            shape -= prior.modes[j, m] * work[_SIZE, m]
-        work[_INVERSE, j] = shape
+            shape += prior.modes[j, m] * work[_SIZE, m]
+        work[_POWER, j] = 2 * shape
     total = spread(0.0)
     for j in range(knots):
-        inverse = work[_INVERSE, j] = exp(work[_INVERSE, j])
-        work[_POWER, j] = 1 / (inverse * inverse)
+        work[_POWER, j] = exp(work[_POWER, j])
         total += work[_POWER, j]
-    return total
+    wanted = knots * exp(2 * at[LEVEL])
+    factor = wanted / total
+    for j in range(knots):
+        work[_POWER, j] *= factor
+        work[_INVERSE, j] = 1 / sqrt(work[_POWER, j] + 1)
+    return wanted
 
 
 @inline
@@ -191,7 +209,7 @@ def log_posterior(
         _autoregression(at[LENGTH] + 1e-6 * (i == 1), at[RESONANCE] + 1e-6 * (i == 2), knots, ar[i])
     roughness = exp(at[ROUGHNESS])
     total = _set_amplitudes(prior, at, roughness * roughness, work)
-    common = sqrt(total * (1 / knots)) * exp(0 - at[LEVEL] - ar[0, _SHIFT])
+    common = exp(0 - ar[0, _SHIFT])
     least = _set_rows(prior.stencil, ar[0], common, work[_INVERSE], view(data.penalty.values))
 
     extra[MISFIT] = extra[OUTSIDE] + eliminate(
@@ -203,7 +221,11 @@ def log_posterior(
 
     differentiate(REACH, data.pivots, data.penalty, extra[FREEDOM] / extra[MISFIT], data.slopes)
     _pull_back(prior.stencil, ar[0], view(data.slopes), work, ar[3])
-    through_total = ar[3, _SHIFT] / total
+    by_level = spread(0.0)
+    for j in range(knots):
+        work[_PULL, j] *= work[_POWER, j] * work[_INVERSE, j] * work[_INVERSE, j]
+        by_level += work[_PULL, j]
+    through_total = by_level / total
     for m in range(modes):
         work[_BY_SIZE, m] = spread(0.0)
     for j in range(knots):
@@ -212,16 +234,13 @@ def log_posterior(
             work[_BY_SIZE, m] += prior.modes[j, m] * by_shape
 
     for lane in range(LANES):
-        level, both = position[LEVEL, lane], LEVEL_RISE + LEVEL_FALL
-        data.extra[_LEVEL_PRIOR, lane] = log_level_prior(level)
-        slope[LEVEL, lane] = both / (1 + math.exp(both * (level - LEVEL_TURN))) - LEVEL_FALL
+        found = log_level_prior(position[LEVEL, lane], position[ROUGHNESS, lane])
+        data.extra[_LEVEL_PRIOR, lane], slope[LEVEL, lane], slope[ROUGHNESS, lane] = found
     length = (at[LENGTH] - LENGTH_MEAN) / LENGTH_SD
     resonance = (at[RESONANCE] - RESONANCE_MEAN) / RESONANCE_SD
     density += extra[_LEVEL_PRIOR] - 0.5 * (length * length + resonance * resonance)
-    density += at[ROUGHNESS] - roughness / ROUGHNESS_MEAN
-    gradient[LEVEL] += ar[3, _SHIFT]
+    gradient[LEVEL] += by_level
     gradient[LENGTH], gradient[RESONANCE] = length / -LENGTH_SD, resonance / -RESONANCE_SD
-    gradient[ROUGHNESS] = 1 - roughness / ROUGHNESS_MEAN
     for i in range(6):
         gradient[LENGTH] += 1e6 * ar[3, i] * (ar[1, i] - ar[0, i])
         gradient[RESONANCE] += 1e6 * ar[3, i] * (ar[2, i] - ar[0, i])

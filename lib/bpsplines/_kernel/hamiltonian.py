@@ -54,7 +54,9 @@ def glide(
     )
     fill_normal(rngs, LANES, particle.trial[_MOMENTUM])
     for lane in range(LANES):  # some short steps, for the places where the target is stiff
-        particle.status[_SIZE, lane] = particle.status[STEP, lane] * (0.4 + rngs[lane].random())
+        particle.status[_SIZE, lane] = particle.status[STEP, lane] * (
+            0.1 + 1.3 * rngs[lane].random() ** 0.7
+        )
     for part in POSITION, GRADIENT:
         for i in range(len(momentum)):
             trial[part, i] = view(particle.point)[part, i]

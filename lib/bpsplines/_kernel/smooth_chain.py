@@ -14,6 +14,7 @@ from .curvature import (
     LEVEL,
     OUTSIDE,
     REACH,
+    ROUGHNESS,
     TAU,
     Curvature,
     Evidence,
@@ -157,7 +158,9 @@ def _draw_noise(rngs: Generators, chains: Chains) -> bool:
         # against the noise; sigma's own; and the ridge in the gaps.
         mean = math.exp(log_mean)
         shift = math.log(mean / tau) / 2
-        ratio = log_level_prior(level[lane] + shift) - log_level_prior(level[lane])
+        roughness = chains.particle.point[POSITION, ROUGHNESS, lane]
+        ratio = log_level_prior(level[lane] + shift, roughness)[0]
+        ratio -= log_level_prior(level[lane], roughness)[0]
         ratio -= (counts[cells] - 2 - extra[FREEDOM, lane]) * shift
         for k in range(theta.shape[1]):
             ratio -= (

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._kernel.curvature import LENGTH, LEVEL
+from .._kernel.curvature import LENGTH, LEVEL, ROUGHNESS
 from .._kernel.hamiltonian import POSITION
 from .._kernel.smooth_chain import Chains
 from .._kernel.variates import Generators
@@ -38,6 +38,6 @@ def build(
 
     position = chains.particle.point[POSITION]
     position[:] = np.transpose([rng.normal(0, 0.3, len(position)) for rng in rngs])
-    position[[LEVEL, LENGTH]] += [[pilot.level], [pilot.length]]
+    position[[LEVEL, LENGTH, ROUGHNESS]] += [[pilot.level], [pilot.length], [0.5]]
     chains.variant[:] = pilot.variant
     return chains, basis.edges[cuts[1:-1]]

@@ -68,7 +68,7 @@ def choose(rngs: Generators, data: Observations, correlated: bool) -> Pilot:
     while 1.4 * spans < most and best.sigma > 1e-5:
         spans = min(2 * spans, most)
         finer = trial(spans)
-        if finer.score < best.score + 2:
+        if finer.score < best.score + 0.4:
             break
         best = finer
     return _with_correlations(rngs, series, best) if series else best

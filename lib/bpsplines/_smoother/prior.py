@@ -37,4 +37,4 @@ def _needles(stencil: np.ndarray, rough: np.ndarray) -> np.ndarray:
     bends = (stencil * np.lib.stride_tricks.sliding_window_view(rough, 3)[:, ::-1]).sum(axis=1)
     window = [1, 2, 3, 2, 1]
     power = np.convolve(bends**2, window)[2:-2] / np.convolve(np.ones(len(bends)), window)[2:-2]
-    return np.log(power + 7 * np.median(power) + 1e-6 * power.max() + 1e-16) / 2
+    return np.log(power + 12 * np.median(power) + 1e-6 * power.max() + 1e-16) / 2

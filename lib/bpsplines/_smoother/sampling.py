@@ -30,14 +30,14 @@ def until_converged(rngs: Generators, chains: Chains, describe: Describe) -> Pos
     while True:
         traces.append(advance(rngs, chains, more, draws=_DRAWS, leaps=warmup.leaps(chains)))
         done += more
-        while len(traces) > 2 and traces[0].points.shape[1] < 0.2 * done:
+        while len(traces) > 3 and traces[0].points.shape[1] < 0.1 * done:
             del traces[0]  # a long run forgets how it began
         post = describe(*_pooled(traces))
         found = post.diagnostics
         shortfall = max((found.r_hat - 1) / (_R_HAT - 1), _ESS / max(found.ess, 1))
         if shortfall <= 1 or done >= limit:
             return post
-        wanted = min(done * np.clip(1.3 * shortfall - 1, 0.5, 2), limit - done)
+        wanted = min(done * np.clip(1.3 * shortfall - 1, 0.5, 1), limit - done)
         more = _ROUND * int(np.ceil(wanted / _ROUND))
         warmup.retune(rngs, chains, traces[-1].points, 10 + more // 30)
 
