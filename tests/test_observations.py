@@ -20,6 +20,7 @@ DAYS = pd.Timestamp("2024-02-27") + pd.to_timedelta(X, "D")
         pd.Series(DAYS.tz_localize("Europe/Brussels")),
         DAYS.to_numpy().astype("datetime64[D]"),
         DAYS.to_period("D"),
+        DAYS.strftime("%Y-%m-%d"),
         [day.date() for day in DAYS],
         pd.to_timedelta(X, "D"),
         [datetime.timedelta(days) for days in X],

@@ -124,7 +124,7 @@ class Curves:
             return direct(x)
         # A quantile's distance from the mean varies slowly: far less, between these nodes,
         # than its Monte Carlo error.
-        nodes = self._nodes(x, _PARTS)
+        nodes = np.unique(np.clip(self._nodes(x, _PARTS), np.nanmin(x), np.nanmax(x)))
         offsets, mean = (
             direct(nodes) - self.mean(nodes, derivative)[:, None],
             self.mean(x, derivative),

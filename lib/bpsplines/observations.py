@@ -1,6 +1,7 @@
 """The door: users' lists, arrays, columns and dates become checked float arrays here."""
 
 import datetime
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -152,7 +153,8 @@ def _from_objects(cells: np.ndarray, name: str, dates: bool) -> np.ndarray:
         return pd.PeriodIndex(cells).to_timestamp().to_numpy()
     if isinstance(first, datetime.timedelta | np.timedelta64):
         return pd.to_timedelta(cells).to_numpy()
-    if isinstance(first, datetime.date | np.datetime64) or (dates and isinstance(first, str)):
+    spelt = isinstance(first, str) and (dates or re.match(r"\d{4}-\d\d-\d\d", first))
+    if spelt or isinstance(first, datetime.date | np.datetime64):
         return pd.to_datetime(cells, utc=True, format="ISO8601").tz_localize(None).to_numpy()
     numbers = np.full(len(cells), np.nan)
     for i in np.flatnonzero(~missing):

@@ -14,7 +14,9 @@ def project(sample: Sample, basis: Basis, centre: float) -> Sample:
     Draws that were never negative, and stretches many sds above zero, are left alone.
     """
     drawn = sample.coefficients.reshape(-1, basis.size) + centre
-    weights, sd = basis.integrals(*basis.edges[[0, -1]]), drawn.std(axis=0)
+    unit = np.abs(drawn).max()
+    sd = unit * (drawn / unit).std(axis=0)
+    weights = basis.integrals(*basis.edges[[0, -1]]) / np.ptp(basis.edges) / unit
     direction = sd * np.exp(-0.5 * (np.maximum(sample.mean + centre, 0) / (3 * sd)) ** 2)
     bad = np.flatnonzero(drawn.min(axis=1) < 0)
     theta, depth = drawn[bad], np.zeros(len(bad))
