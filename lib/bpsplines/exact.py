@@ -83,16 +83,14 @@ class ExactPosterior(Posterior):
         return float(mass[edf > len(self._data.x) - _NEAR].sum())
 
     def _edf(self, lattice: Lattice) -> tuple[np.ndarray, np.ndarray]:
-        return lattice.weights.sum(axis=1), self._integral.quadrature.spectrum.edf(
-            lattice.log_ratio
-        )
+        spectrum = self._integral.quadrature.spectrum
+        return lattice.weights.sum(axis=1), spectrum.edf(lattice.log_ratio)
 
     def moments(self, name: str) -> tuple[float, float]:
         """The mean and sd of "log_tau_lambda" or "sigma", with the hyperprior's whole tail."""
         one_of("name", name, "log_tau_lambda", "sigma")
-        return marginals.moments(
-            name, self._integral.problem, self._integral.quadrature, self._integral.lattice
-        )
+        integral = self._integral
+        return marginals.moments(name, integral.problem, integral.quadrature, integral.lattice)
 
     def density(self, name: str) -> tuple[np.ndarray, np.ndarray]:
         """(grid, density) of "log_tau_lambda" or "log_b", in natural logs.

@@ -107,11 +107,10 @@ def _run(
     work, watched = workspace(model, order), min(burn_in // 2, 1000)
     if model.fast and watched >= 100:
         model, skipped = model._replace(moves=copy.deepcopy(model.moves)), (burn_in - watched) // 2
-        early = Trace(
-            *(np.zeros((LANES, watched, a.shape[2])) for a in trace[:2]), *map(np.copy, trace[2:])
-        )
+        draws, states = (np.zeros((LANES, watched, kept.shape[2])) for kept in trace[:2])
+        early = Trace(draws, states, trace.mean.copy(), trace.weights.copy())
         paper_chain.run(rngs, model, state, work, skipped, True, early)
-        moves.learn(model.moves, early.states.reshape(LANES * watched, -1), work.steps)
+        moves.learn(model.moves, states.reshape(LANES * watched, -1), work.steps)
         burn_in -= skipped + watched
     paper_chain.run(rngs, model, state, work, burn_in, False, trace)
 
@@ -153,12 +152,8 @@ def workspace(model: Model, order: int) -> paper_chain.Work:
 def _kernel_prior(prior: Prior, log_unit: float) -> conditionals.PenaltyPrior:
     if not isinstance(prior, Prior):
         raise ValueError(f"prior must be a Gamma, Hyperprior, Mixture or PrintedMixture: {prior!r}")
-    kind, log_b, u, upper = (
-        conditionals.MIXTURE,
-        np.log(np.array(prior.b, float, ndmin=1)),
-        0.0,
-        0.0,
-    )
+    kind, u, upper = conditionals.MIXTURE, 0.0, 0.0
+    log_b = np.log(np.array(prior.b, float, ndmin=1))
     if isinstance(prior, Hyperprior):
         kind, log_unit = conditionals.HYPERPRIOR, -log_unit
         upper = prior.nu.upper if isinstance(prior.nu, Uniform) else 0.0
