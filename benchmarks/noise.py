@@ -36,7 +36,7 @@ def run(settings: Settings) -> Iterator[Table]:
     yield Table(
         "A peak on a zero baseline",
         "n = 100, peak height 1. Lowest is the least value of any lower band. Errors are RMS, "
-        "relative to the truth. Coverage is of 95% pointwise bands.",
+        f"relative to the truth. {same}",
         list(_zero_baseline(settings)),
     )
 
@@ -107,11 +107,8 @@ def _zero_baseline(settings: Settings) -> Iterator[Row]:
         return np.maximum(1 - ((x - 0.4) / 0.2) ** 2, 0) ** 3
 
     area = 0.2 * 32 / 35
-    for name, sd, replicates in [
-        ("sd 0.1", 0.1, 20),
-        ("10% (exact zeros)", lambda x: 0.1 * peak(x), 5),  # few, because these fits are slow
-    ]:
-        samples = Curve("Peak", peak, 100, sd).simulate(settings.count(replicates), settings.seed)
+    for name, sd in ("sd 0.1", 0.1), ("10% (exact zeros)", lambda x: 0.1 * peak(x)):
+        samples = Curve("Peak", peak, 100, sd).simulate(settings.count(20), settings.seed)
         for positive in (True, False):
             posts, seconds = zip(
                 *(timed(fit, one, positive=positive) for one in samples), strict=True
@@ -125,7 +122,6 @@ def _zero_baseline(settings: Settings) -> Iterator[Row]:
             area_error, height_error = np.sqrt(np.mean(np.square(errors), axis=0))
             yield {
                 "Noise": name,
-                "Replicates": len(samples),
                 "positive": str(positive),
                 "Lowest": (at_least if positive else _unjudged)(lowest, 0),
                 "MSE": mean_square([post.mean(x) - truth for post in posts]),
