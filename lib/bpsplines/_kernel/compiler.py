@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import gc
 import hashlib
 import signal
 import threading
@@ -18,7 +19,7 @@ _DIGEST = hashlib.sha256(_SOURCES).hexdigest()[:8]
 # No fastmath: it would let the draws differ from one processor to another.
 _SHARED: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
 # No reference counts either: on small arrays they would cost more than the arithmetic.
-_INNER = _SHARED | {"no_cpython_wrapper": True, "_nrt": False}
+_INNER: dict[str, Any] = _SHARED | {"no_cpython_wrapper": True, "_nrt": False}
 
 
 def entry(function: Callable[..., Any]) -> Any:
@@ -31,11 +32,24 @@ def entry(function: Callable[..., Any]) -> Any:
     @functools.wraps(function)
     def call(*arguments: Any) -> None:
         if not compiled.signatures:
-            compiled.compile(tuple(map(numba.typeof, arguments)))
+            with _collection_paused():
+                compiled.compile(tuple(map(numba.typeof, arguments)))
         with _signals_held():
             compiled(*arguments)
 
     return call
+
+
+@contextlib.contextmanager
+def _collection_paused() -> Iterator[None]:
+    """Compiling makes millions of objects, which the garbage collector would scan many times."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if collecting:
+            gc.enable()
 
 
 @contextlib.contextmanager
