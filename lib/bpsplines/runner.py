@@ -4,7 +4,8 @@ import ast
 import difflib
 import os
 import sys
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ import nbformat
 import papermill
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
+from jupyter_core.utils import run_sync
 from nbclient.exceptions import DeadKernelError
 from nbformat import NotebookNode
 from papermill.parameterize import parameterize_notebook
@@ -59,6 +61,19 @@ class _ThisPython(AsyncKernelManager):
         await super().start_kernel(env=environment, **options)
 
 
+@contextmanager
+def standby(cwd: Path, modules: Collection[str]) -> Iterator[AsyncKernelManager]:
+    """A kernel for `run` that starts now and imports `modules`, while other work goes on."""
+    kernel, imports = _ThisPython(), "".join(f"__import__({name!r});" for name in modules)
+    options = ["--HistoryManager.hist_file=:memory:", f"--IPKernelApp.code_to_run={imports}"]
+    try:
+        run_sync(kernel.start_kernel)(cwd=str(cwd), extra_arguments=options)
+        yield kernel
+    finally:
+        if kernel.has_kernel:
+            run_sync(kernel.shutdown_kernel)()
+
+
 def read(name: str) -> NotebookNode:
     """The notebook ``notebooks/<name>.py``, not yet executed."""
     return jupytext.read(SOURCES / "notebooks" / f"{name}.py")
@@ -90,6 +105,7 @@ def run(
     *,
     hidden: Collection[str] = (),
     cwd: Path | None = None,
+    kernel: AsyncKernelManager | None = None,
 ) -> NotebookNode:
     """Execute ``notebooks/<name>.py`` and return it, free of timings and random identifiers.
 
@@ -106,6 +122,8 @@ def run(
         Parameters that the returned notebook does not record, such as a scratch folder's path.
     cwd : Path, optional
         The kernel's working directory; by default this process's.
+    kernel : optional
+        From `standby`, which has its own working directory; by default a new one.
 
     Raises
     ------
@@ -125,6 +143,7 @@ def run(
             progress_bar=False,
             stderr_file=sys.stderr,
             kernel_manager_class=_ThisPython,
+            km=kernel,
             resources={"metadata": {"path": cwd and str(cwd)}},
         )
     except papermill.PapermillExecutionError as error:

@@ -1,5 +1,7 @@
 import os
 import shutil
+from contextlib import nullcontext
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -15,13 +17,14 @@ def contents(folder):
 
 @pytest.mark.parametrize("error", [runner.NotebookError("02", "Error", "no"), KeyboardInterrupt()])
 def test_a_run_that_stops_halfway_changes_nothing(tmp_path, monkeypatch, error):
-    def run(name, parameters, *, hidden, cwd):
+    def run(name, parameters, *, hidden, kernel):
         if name != NOTEBOOKS[0]:
             raise error
-        (cwd / "figures" / "figure_01.csv").write_text("new")
+        Path(parameters["out"], "figure_01.csv").write_text("new")
         return runner.read(name)
 
     monkeypatch.setattr(runner, "run", run)
+    monkeypatch.setattr(runner, "standby", lambda *_: nullcontext())
     for folder, name in [("figures", "figure_01.csv"), ("notebooks", f"{NOTEBOOKS[0]}.ipynb")]:
         (tmp_path / folder).mkdir()
         (tmp_path / folder / name).write_text("old")

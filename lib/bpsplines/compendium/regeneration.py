@@ -1,7 +1,9 @@
 """Run the notebooks in order, then build what is read from their files."""
 
 import sys
+from contextlib import ExitStack
 from pathlib import Path
+from typing import Any
 
 import nbformat
 import pandas as pd
@@ -13,6 +15,7 @@ from bpsplines.staging import staged
 
 # Below these there is no standard error to give.
 _LEAST = {"seed": 0, "sweeps": 60, "replicates": 2}
+_PRELOADED = "bpsplines.compendium.display", "matplotlib.pyplot", "scipy.stats"
 
 
 def regenerate(out: Path | None = None, **parameters: int) -> Path:
@@ -31,8 +34,9 @@ def regenerate(out: Path | None = None, **parameters: int) -> Path:
         out = runner.SOURCES
     _keep_unsynced_edits(out / "notebooks")
     with staged(out) as scratch:
-        compute(scratch, **parameters)
-        _execute("smooth_your_data", {}, scratch)
+        with runner.standby(scratch, _PRELOADED) as kernel:
+            compute(scratch, **parameters)
+            _execute("smooth_your_data", {}, scratch, kernel)
         gallery.write(scratch / "figures")
         report.build(scratch)
     return out
@@ -48,17 +52,20 @@ def compute(folder: Path, **parameters: int) -> None:
     figures = folder / "figures"
     figures.mkdir()
     (folder / "notebooks").mkdir()
-    for name in NOTEBOOKS:
-        _execute(name, {**parameters, "out": str(figures)}, folder)
+    with ExitStack() as stack:
+        # Starting a kernel takes seconds, which a core that is otherwise idle can spend ahead.
+        kernels = [stack.enter_context(runner.standby(folder, _PRELOADED)) for _ in NOTEBOOKS]
+        for name, kernel in zip(NOTEBOOKS, kernels, strict=True):
+            _execute(name, {**parameters, "out": str(figures)}, folder, kernel)
     write_table(pd.DataFrame([parameters]), figures / "parameters.csv")
     write_table(claims.judge(figures), figures / "claims.csv")
 
 
-def _execute(name: str, parameters: dict[str, object], folder: Path) -> None:
+def _execute(name: str, parameters: dict[str, object], folder: Path, kernel: Any) -> None:
     print(f"Running {name}", file=sys.stderr, flush=True)
     # With the defaults no cell is added, so the stored notebook still matches its script.
     hidden = ["out", *(key for key, value in DEFAULTS.items() if parameters.get(key) == value)]
-    notebook = runner.run(name, parameters, hidden=hidden, cwd=folder)
+    notebook = runner.run(name, parameters, hidden=hidden, kernel=kernel)
     runner.write(notebook, folder / "notebooks" / f"{name}.ipynb")
 
 
