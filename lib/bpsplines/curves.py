@@ -56,7 +56,12 @@ class Curves:
         return values
 
     def _linear(self, x: np.ndarray, derivative: int) -> np.ndarray:
-        values = self.basis.design(x, derivative) @ self.theta.T
+        # Span by span, without BLAS, whose last digits change with its number of threads.
+        (spans, splines), theta = self.basis.local(x, derivative), self.theta
+        values = np.empty((len(x), len(theta)))
+        for span in np.unique(spans).tolist():
+            rows, local = spans == span, theta[:, span : span + splines.shape[1]].T.copy()
+            values[rows] = np.einsum("ij,jd->id", splines[rows], local)
         if not derivative:
             values += self.centre
         return values

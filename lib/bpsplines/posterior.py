@@ -146,7 +146,7 @@ class Posterior:
         starts = np.flatnonzero(np.r_[True, np.diff(x) > 0])
         sums = np.add.reduceat(self.residuals(standardised=True), starts)
         pooled = sums / np.sqrt(np.diff(np.r_[starts, len(x)]))  # ties have no order
-        return float(pooled[1:] @ pooled[:-1] / (pooled @ pooled or 1))
+        return float((pooled[1:] * pooled[:-1]).sum() / ((pooled**2).sum() or 1))
 
     def area(self, start: Any = None, stop: Any = None, level: float = 0.95) -> Estimate:
         """The area under the curve from `start` to `stop`, by default over the data's range."""
