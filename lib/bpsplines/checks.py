@@ -27,6 +27,12 @@ def between(name: str, value: Any, low: float = 0, high: float = float("inf")) -
     return float(value)
 
 
+def tails(level: Any) -> list[float]:
+    """The two quantiles that bound an equal-tailed interval."""
+    level = between("level", level, 0, 1)
+    return [(1 - level) / 2, (1 + level) / 2]
+
+
 def one_of(name: str, value: Any, *choices: Any) -> None:
     if not any(
         value is choice or (isinstance(value, str) and value == choice) for choice in choices

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from .basis import Basis
+from .checks import tails
 from .sample import Source
 
 _BLOCK = 1_000_000  # numbers held at once
@@ -130,10 +131,8 @@ class Curves:
         # A quantile's distance from the mean varies slowly: far less, between these nodes,
         # than its Monte Carlo error.
         nodes = np.unique(np.clip(self._nodes(x, _PARTS), np.nanmin(x), np.nanmax(x)))
-        offsets, mean = (
-            direct(nodes) - self.mean(nodes, derivative)[:, None],
-            self.mean(x, derivative),
-        )
+        offsets = direct(nodes) - self.mean(nodes, derivative)[:, None]
+        mean = self.mean(x, derivative)
         return np.stack([mean + np.interp(x, nodes, offset) for offset in offsets.T], axis=1)
 
     def _nodes(self, x: np.ndarray, parts: int) -> np.ndarray:
@@ -145,7 +144,8 @@ class Curves:
 
     def envelope(self, x: np.ndarray, level: float, derivative: int) -> np.ndarray:
         """The pointwise band, stretched about the median until it holds `level` of whole curves."""
-        levels, worst = [(1 - level) / 2, 0.5, (1 + level) / 2], np.zeros(len(self.theta))
+        below, above = tails(level)
+        levels, worst = [below, 0.5, above], np.zeros(len(self.theta))
         nodes, step = self._nodes(x, 4), max(1, _BLOCK // len(self.theta))
         for start in range(0, len(nodes), step):
             values = self.values(nodes[start : start + step], derivative)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from .checks import tails
 from .curves import quantiles
 from .diagnostics import measure
 
@@ -29,7 +30,7 @@ def summary(post: Posterior, level: float) -> pd.DataFrame:
     for name, values in post.trace.items():
         if values.ndim == 2:
             draws.append(values.ravel())
-            estimates[name] = quantiles(values.ravel(), [0.5, (1 - level) / 2, (1 + level) / 2])
+            estimates[name] = quantiles(values.ravel(), [0.5, *tails(level)])
     r_hats, sizes = measure(np.reshape(draws, (-1, *post.trace["sigma"].shape)))
     rows = {name: [*estimates[name], r_hats[i], sizes[i]] for i, name in enumerate(estimates)}
     blank = [np.nan] * 4

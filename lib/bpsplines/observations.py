@@ -63,6 +63,11 @@ class Observations:
         return np.argsort(self.x, kind="stable")
 
     @cached_property
+    def starts(self) -> np.ndarray:
+        """Where each distinct x begins among the rows in `order`."""
+        return np.flatnonzero(np.r_[True, np.diff(self.x[self.order]) > 0])
+
+    @cached_property
     def standard(self) -> tuple[float, float]:
         """y's mean and sample sd; a constant y takes its size, or 1, as its spread."""
         first = float(self.y[0])

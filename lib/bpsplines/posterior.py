@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from . import display
-from .checks import between, stored, whole
+from .checks import stored, tails, whole
 from .curves import Curves, in_blocks, quantiles
 from .diagnostics import Diagnostics, diagnose
 from .noise import Noise
@@ -53,12 +53,8 @@ class Posterior:
         noise_edges: np.ndarray | None = None,
         judged: tuple[str, ...] = ("sigma", "log_tau_lambda", "log_b", "nu"),
     ) -> None:
-        self._data, self._curves, self._noise_edges, self._judged = (
-            data,
-            curves,
-            noise_edges,
-            judged,
-        )
+        self._data, self._curves = data, curves
+        self._noise_edges, self._judged = noise_edges, judged
         self.title, self.dropped = title, data.dropped
         self.x_name, self.y_name = data.x_name, data.y_name
 
@@ -107,11 +103,11 @@ class Posterior:
         A simultaneous band holds the whole curve with probability `level`: over the data's
         range, and as far beyond it as `x` goes. `fit` widens it near its sharpest features.
         """
-        tails, derivative = _tails(level), whole("derivative", derivative, 0)
+        levels, derivative = tails(level), whole("derivative", derivative, 0)
         if simultaneous:
             band = self._at(x, lambda x: self._curves.envelope(x, level, derivative))
         else:
-            band = self._at(x, lambda x: self._curves.quantiles(x, tails, derivative))
+            band = self._at(x, lambda x: self._curves.quantiles(x, levels, derivative))
         return self._pair(band, derivative)
 
     def prediction_band(
@@ -121,8 +117,8 @@ class Posterior:
 
         If the fit had `sd`, give the new observations' here; by default it is interpolated.
         """
-        tails = _tails(level)
-        return self._pair(self._at(x, lambda x: self._noise.predict(self._curves, x, tails, sd)), 0)
+        ends = tails(level)
+        return self._pair(self._at(x, lambda x: self._noise.predict(self._curves, x, ends, sd)), 0)
 
     def noise(self, x: Any) -> np.ndarray:
         """The posterior mean of an observation's standard deviation."""
@@ -142,10 +138,9 @@ class Posterior:
     @cached_property
     def residual_correlation(self) -> float:
         """The correlation between the standardised residuals at neighbouring x."""
-        x = self._data.x[self._data.order]
-        starts = np.flatnonzero(np.r_[True, np.diff(x) > 0])
+        starts = self._data.starts
         sums = np.add.reduceat(self.residuals(standardised=True), starts)
-        pooled = sums / np.sqrt(np.diff(np.r_[starts, len(x)]))  # ties have no order
+        pooled = sums / np.sqrt(np.diff(np.r_[starts, len(self._data.x)]))  # ties have no order
         return float((pooled[1:] * pooled[:-1]).sum() / ((pooled**2).sum() or 1))
 
     def area(self, start: Any = None, stop: Any = None, level: float = 0.95) -> Estimate:
@@ -158,11 +153,11 @@ class Posterior:
                     raise ValueError(f"{name} must be one finite value, not {end!r}")
                 ends[i] = float(number)
         value, draws = self._curves.areas(*ends)
-        return Estimate(float(value), *quantiles(draws, _tails(level)).tolist())
+        return Estimate(float(value), *quantiles(draws, tails(level)).tolist())
 
     def peak(self, level: float = 0.95) -> Peak:
         """The curve's maximum over the data's range, which may lie at an end: posterior medians."""
-        height, location = quantiles(np.array(self._curves.maxima), [0.5, *_tails(level)]).tolist()
+        height, location = quantiles(np.array(self._curves.maxima), [0.5, *tails(level)]).tolist()
         return Peak(Estimate(*height), Estimate(*map(self._data.axis.restore, location)))
 
     @cached_property
@@ -236,8 +231,3 @@ class Posterior:
     def _pair(self, band: np.ndarray, derivative: int) -> tuple[np.ndarray, np.ndarray]:
         lower, upper = np.maximum(band, 0) if self._curves.positive and not derivative else band
         return lower, upper
-
-
-def _tails(level: float) -> list[float]:
-    level = between("level", level, 0, 1)
-    return [(1 - level) / 2, (1 + level) / 2]

@@ -19,10 +19,11 @@ class Spans(NamedTuple):
     counts: np.ndarray  # (spans,) points
 
 
-def empty_triangles(basis: Basis, reach: int) -> np.ndarray:
-    """(spans, reach + 1, reach + 2, LANES): triangles that have absorbed nothing."""
-    shape = len(basis.edges) - 1, reach + 1, reach + 2, LANES
-    return np.broadcast_to(FLAT * np.eye(reach + 1, reach + 2)[:, :, None], shape).copy()
+def empty_scan(basis: Basis, reach: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each span's triangle (reach + 1, reach + 2, LANES), misfit and count, before any point."""
+    spans, flat = len(basis.edges) - 1, FLAT * np.eye(reach + 1, reach + 2)[:, :, None]
+    triangles = np.broadcast_to(flat, (spans, reach + 1, reach + 2, LANES)).copy()
+    return triangles, np.zeros((spans, LANES)), np.zeros(spans, np.int64)
 
 
 def triangle_rows(triangles: np.ndarray) -> np.ndarray:
@@ -35,8 +36,7 @@ def triangle_rows(triangles: np.ndarray) -> np.ndarray:
 
 def by_span(data: Observations, basis: Basis, reach: int, centre: float, scale: float) -> Spans:
     """Scan `(y - centre) / scale` for independent noise."""
-    triangles = empty_triangles(basis, reach)
-    misfit, counts = np.zeros((len(triangles), LANES)), np.zeros(len(triangles), np.int64)
+    triangles, misfit, counts = empty_scan(basis, reach)
     points = data.x, data.y, data.weights
     scan(*points, centre, scale, basis.edges, basis.pieces, triangles, misfit, counts)
     rows = np.moveaxis(triangle_rows(triangles), -1, 1).reshape(len(triangles), -1, reach + 3, 1)

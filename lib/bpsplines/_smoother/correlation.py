@@ -9,7 +9,7 @@ from .._kernel.lanes import LANES
 from .._kernel.scan import scan_correlated
 from ..basis import Basis
 from ..observations import Observations
-from ..reduction import Spans, empty_triangles, triangle_rows
+from ..reduction import Spans, empty_scan, triangle_rows
 
 GRID = np.linspace(-0.95, 2.575, 48)  # of atanh(correlation): from -0.74 to 0.99
 
@@ -26,10 +26,9 @@ class Series:
     def of(cls, data: Observations) -> "Series":
         x, (centre, scale) = data.x[data.order], data.standard
         weights = np.broadcast_to(data.weights, x.shape)[data.order]
-        starts = np.flatnonzero(np.r_[True, np.diff(x) > 0])
-        totals = np.add.reduceat(weights, starts)
-        sums = np.add.reduceat(weights * (data.y[data.order] - centre) / scale, starts)
-        return cls(x[starts], sums / totals, totals)
+        totals = np.add.reduceat(weights, data.starts)
+        sums = np.add.reduceat(weights * (data.y[data.order] - centre) / scale, data.starts)
+        return cls(x[data.starts], sums / totals, totals)
 
     def families(self) -> list[np.ndarray]:
         """The lag from each point to the next: one step, or on uneven x also by distance."""
@@ -43,8 +42,7 @@ class Series:
         """Scan for LANES correlations at once; return their log determinants too."""
         links = np.empty((len(self.x), LANES))
         links[:] = np.sign(correlations) * np.abs(correlations) ** lags[:, None]
-        triangles = empty_triangles(basis, REACH)
-        misfit, counts = np.zeros((len(triangles), LANES)), np.zeros(len(triangles), np.int64)
+        triangles, misfit, counts = empty_scan(basis, REACH)
         log_scale = np.zeros((1, LANES))
         points = self.x, self.y, self.weights, links
         scan_correlated(*points, basis.edges, basis.pieces, triangles, misfit, log_scale, counts)
